@@ -1,0 +1,158 @@
+//! The segments that make up an index at one instant, and how changes lead to the next.
+
+use std::sync::Arc;
+
+use super::build;
+use super::mask::Mask;
+use super::segment::{Segment, Stored};
+use super::vocabulary::Token;
+use crate::family::PhraseRef;
+use crate::order::Candidate;
+use crate::strings::Strings;
+use crate::{Blocklist, Family, Phrase};
+
+/// Each layer is at least this many times the size of the next. So there are few, and a phrase is seldom merged.
+const GROWTH: usize = 3;
+/// A layer with under one part in this many of the phrases is cheaper to merge at each change than to search at each
+/// query.
+const SLIVER: usize = 512;
+
+#[derive(Clone)]
+pub(super) struct Layer {
+    pub segment: Arc<Segment>,
+    /// Hides the phrases that were replaced or removed.
+    pub current: Arc<Mask>,
+    /// Hides those, and the ones that [`Layers::blocklist`] hides.
+    pub allowed: Arc<Mask>,
+    /// How many phrases are current.
+    len: usize,
+}
+
+impl Layer {
+    fn new(segment: Segment) -> Self {
+        let mask = Mask::new(&segment);
+        Self { len: segment.scores.len(), segment: Arc::new(segment), current: Arc::clone(&mask), allowed: mask }
+    }
+
+    fn phrases(&self) -> impl Iterator<Item = Stored<'_>> {
+        self.segment.phrases().filter(|phrase| self.current.shows(phrase.start))
+    }
+
+    fn without(&self, gone: &[Stored]) -> Self {
+        let current = self.current.hiding(&self.segment, gone);
+        let nothing_blocked = Arc::ptr_eq(&self.current, &self.allowed);
+        let allowed = if nothing_blocked { Arc::clone(&current) } else { self.allowed.hiding(&self.segment, gone) };
+        Self { segment: Arc::clone(&self.segment), current, allowed, len: self.len - gone.len() }
+    }
+
+    fn with_blocklist(&self, blocklist: &Blocklist) -> Self {
+        let vocabulary = &self.segment.vocabulary;
+        let tokens = 0..vocabulary.token_count() as Token;
+        let watched: Vec<bool> = tokens.map(|token| blocklist.watches(vocabulary.word(token).folded)).collect();
+        let is_blocked = |phrase: &Stored| {
+            phrase.tokens().iter().any(|&token| watched[token as usize])
+                && blocklist.hides_words(&phrase.words(), phrase.in_catalog())
+        };
+        let blocked = if watched.contains(&true) { self.phrases().filter(is_blocked).collect() } else { Vec::new() };
+        Self { allowed: self.current.hiding(&self.segment, &blocked), ..self.clone() }
+    }
+
+    fn is_mostly_gone(&self) -> bool {
+        2 * self.len < self.segment.scores.len()
+    }
+}
+
+pub(super) struct Layers {
+    /// Largest first. A phrase is current in one of them only.
+    pub all: Vec<Layer>,
+    pub blocklist: Blocklist,
+}
+
+impl Layers {
+    pub fn new(segment: Segment) -> Self {
+        Self { all: vec![Layer::new(segment)], blocklist: Blocklist::default() }
+    }
+
+    pub fn len(&self) -> usize {
+        self.all.iter().map(|layer| layer.len).sum()
+    }
+
+    pub fn with_blocklist(&self, blocklist: &Blocklist) -> Self {
+        if self.blocklist.is(blocklist) {
+            return Self { all: self.all.clone(), blocklist: blocklist.clone() };
+        }
+        Self {
+            all: self.all.iter().map(|layer| layer.with_blocklist(blocklist)).collect(),
+            blocklist: blocklist.clone(),
+        }
+    }
+
+    pub fn with_changes(&self, mut changes: Vec<Family>, match_inside: bool) -> Self {
+        changes.reverse();
+        changes.sort_by(|a, b| a.key.cmp(&b.key));
+        changes.dedup_by(|earlier, later| earlier.key == later.key);
+
+        let mut gone = vec![Vec::new(); self.all.len()];
+        let mut added = Vec::new();
+        for family in changes.iter().filter(|family| !family.key.is_empty()) {
+            let first_added = added.len();
+            added.extend(family.phrases.iter().map(Phrase::borrowed));
+            for (layer, gone) in self.all.iter().zip(&mut gone) {
+                for old in layer.segment.family(family.key.as_str()).filter(|old| layer.current.shows(old.start)) {
+                    match added[first_added..].iter().position(|new| is_same(old, new)) {
+                        Some(unchanged) => drop(added.swap_remove(first_added + unchanged)),
+                        None => gone.push(old),
+                    }
+                }
+            }
+        }
+
+        let mut all: Vec<Layer> = self.all.iter().zip(&gone).map(|(layer, gone)| layer.without(gone)).collect();
+        let merged = all.split_off(layers_to_keep(&all, added.len()));
+        if !added.is_empty() || merged.iter().any(|layer| layer.len > 0) {
+            all.push(Layer::new(merge(&merged, added, match_inside)).with_blocklist(&self.blocklist));
+        }
+        Self { all, blocklist: self.blocklist.clone() }
+    }
+
+    /// One segment that holds just the current phrases.
+    pub fn flattened(&self, match_inside: bool) -> Arc<Segment> {
+        match self.all.as_slice() {
+            [only] if only.len == only.segment.scores.len() => Arc::clone(&only.segment),
+            all => Arc::new(merge(all, Vec::new(), match_inside)),
+        }
+    }
+}
+
+fn is_same(old: Stored, new: &PhraseRef) -> bool {
+    old.score() == new.score && old.in_catalog() == new.in_catalog && old.bytes().eq(new.text.bytes())
+}
+
+/// The layers after these are merged with the added phrases.
+fn layers_to_keep(layers: &[Layer], added: usize) -> usize {
+    let sliver = layers.first().map_or(0, |largest| largest.len / SLIVER);
+    let mut kept = layers.iter().position(Layer::is_mostly_gone).unwrap_or(layers.len());
+    let mut merged = added + layers[kept..].iter().map(|layer| layer.len).sum::<usize>();
+    while merged > 0 && kept > 0 && layers[kept - 1].len < sliver.max(GROWTH * merged) {
+        kept -= 1;
+        merged += layers[kept].len;
+    }
+    kept
+}
+
+fn merge(layers: &[Layer], added: Vec<PhraseRef>, match_inside: bool) -> Segment {
+    let kept = || layers.iter().flat_map(Layer::phrases);
+    let (mut texts, mut text) = (Strings::default(), String::new());
+    for phrase in kept() {
+        text.clear();
+        phrase.write_text(&mut text);
+        texts.push(&text);
+    }
+    let mut phrases = added;
+    phrases.extend(kept().enumerate().map(|(number, phrase)| PhraseRef {
+        text: texts.get(number),
+        score: phrase.score(),
+        in_catalog: phrase.in_catalog(),
+    }));
+    build::segment(phrases, match_inside)
+}

@@ -1,0 +1,112 @@
+//! The in-memory index.
+//!
+//! A [`segment`] is an immutable set of phrases, laid out from most to least popular as runs of tokens from its
+//! [`vocabulary`]. A position in that layout therefore names a word and ranks its phrase at once. [`suffixes`] sorts
+//! the positions by the words that follow, so that the matches of a query are one range, and [`minima`] draws the
+//! lowest positions from a range without reading the rest.
+//!
+//! A change hides the old phrase behind a [`mask`] and puts the new one in a small segment. [`layers`] keeps the
+//! segments few. Each batch of changes yields new layers that replace the old at once, so readers never wait.
+
+mod any_order;
+mod build;
+mod layers;
+mod mask;
+mod minima;
+mod search;
+mod segment;
+mod snapshot;
+mod suffixes;
+mod typos;
+mod vocabulary;
+
+use std::sync::{Arc, Mutex, PoisonError};
+use std::{fmt, io};
+
+use api::IndexSettings;
+use arc_swap::ArcSwap;
+
+use self::layers::Layers;
+use self::search::Search;
+use self::segment::Segment;
+pub use self::snapshot::SnapshotError;
+use crate::family::PhraseRef;
+use crate::{Blocklist, Family, Query, Suggestions, order};
+
+/// Phrases, ready for lookup. Made by [`Mentions::into_index`](crate::Mentions::into_index) or from a snapshot.
+pub struct Index {
+    settings: IndexSettings,
+    layers: ArcSwap<Layers>,
+    /// Held while new layers are derived, so that one writer cannot undo another. Readers never take it.
+    writer: Mutex<()>,
+}
+
+impl Index {
+    pub(crate) fn new(phrases: Vec<PhraseRef>, settings: &IndexSettings) -> Self {
+        Self::from_segment(build::segment(phrases, settings.match_inside), settings.clone())
+    }
+
+    fn from_segment(segment: Segment, settings: IndexSettings) -> Self {
+        Self { settings, layers: ArcSwap::from_pointee(Layers::new(segment)), writer: Mutex::default() }
+    }
+
+    /// The best phrases for a query: `limit` of them, and at most ten.
+    pub fn suggest(&self, query: &Query, limit: usize, blocklist: &Blocklist) -> Suggestions {
+        let layers = self.layers.load();
+        let search = Search { layers: &layers, settings: &self.settings, prepared: layers.blocklist.is(blocklist) };
+        if search.prepared {
+            order::suggest(&search, query, limit, &Blocklist::default())
+        } else {
+            order::suggest(&search, query, limit, blocklist)
+        }
+    }
+
+    /// Replaces the phrases of each family, all at one instant. Of two families with one key, the later counts.
+    ///
+    /// Now and then this merges earlier changes, which takes as long as building an index of them.
+    pub fn apply(&self, changes: Vec<Family>) {
+        self.update(|layers| layers.with_changes(changes, self.settings.match_inside));
+    }
+
+    /// Finds ahead of time what `blocklist` hides, now and after any change, so that lookups with it or a clone of it
+    /// need not step over blocked phrases one by one. Answers are the same without this call.
+    ///
+    /// It reads the whole index, so call it off the request path, once for each new blocklist.
+    pub fn prepare(&self, blocklist: &Blocklist) {
+        self.update(|layers| layers.with_blocklist(blocklist));
+    }
+
+    fn update(&self, derive: impl FnOnce(&Layers) -> Layers) {
+        let _writing = self.writer.lock().unwrap_or_else(PoisonError::into_inner);
+        self.layers.store(Arc::new(derive(&self.layers.load_full())));
+    }
+
+    /// How many phrases there are now, blocked ones included.
+    pub fn len(&self) -> usize {
+        self.layers.load().len()
+    }
+
+    pub fn is_empty(&self) -> bool {
+        self.len() == 0
+    }
+
+    pub fn settings(&self) -> &IndexSettings {
+        &self.settings
+    }
+
+    /// Writes the phrases and settings. An index that has changed is first merged, which costs a build.
+    pub fn write_snapshot(&self, out: impl io::Write) -> io::Result<()> {
+        snapshot::write(&self.layers.load_full().flattened(self.settings.match_inside), &self.settings, out)
+    }
+
+    /// Reads what [`Self::write_snapshot`] wrote, to the end of the input.
+    pub fn read_snapshot(input: impl io::Read) -> Result<Index, SnapshotError> {
+        snapshot::read(input).map(|(segment, settings)| Self::from_segment(segment, settings))
+    }
+}
+
+impl fmt::Debug for Index {
+    fn fmt(&self, f: &mut fmt::Formatter) -> fmt::Result {
+        f.debug_struct("Index").field("len", &self.len()).field("settings", &self.settings).finish_non_exhaustive()
+    }
+}

@@ -1,0 +1,132 @@
+//! An immutable set of phrases.
+
+use std::cmp::Ordering;
+use std::ops::Range;
+
+use super::suffixes::Suffixes;
+use super::vocabulary::{Span, Token, Vocabulary};
+use crate::order::{Candidate, Place, WordList};
+
+/// An offset into [`Segment::tokens`]. The lower it is, the more popular the phrase.
+pub(super) type Position = u32;
+
+/// Tokens from this one up close a phrase. Their low bits hold its number and whether it is in the catalog.
+pub(super) const END: Token = 1 << 31;
+const IN_CATALOG: Token = 1 << 30;
+/// Matches the end of any phrase.
+pub(super) const ANY_END: Span = END..Token::MAX;
+
+pub(super) fn end_token(number: usize, in_catalog: bool) -> Token {
+    assert!(number < IN_CATALOG as usize - 1, "too many phrases for one index");
+    END | if in_catalog { IN_CATALOG } else { 0 } | number as Token
+}
+
+pub(super) struct Segment {
+    pub vocabulary: Vocabulary,
+    /// Each phrase's words and then an end token, most popular phrase first.
+    pub tokens: Vec<Token>,
+    /// By phrase number.
+    pub scores: Vec<f64>,
+    /// By [`Place`]. Those inside are left out if queries may not match there.
+    pub suffixes: [Suffixes; 2],
+}
+
+impl Segment {
+    /// `sorted` has the positions of first words and those of later words, each sorted by the words from there on.
+    pub fn new(vocabulary: Vocabulary, tokens: Vec<Token>, scores: Vec<f64>, sorted: [Vec<Position>; 2]) -> Self {
+        let suffixes = sorted.map(|positions| Suffixes::new(positions, &tokens, vocabulary.token_count()));
+        Self { vocabulary, tokens, scores, suffixes }
+    }
+
+    pub fn suffixes(&self, place: Place) -> &Suffixes {
+        &self.suffixes[place as usize]
+    }
+
+    /// The suffixes that start with one token from each span.
+    pub fn find(&self, place: Place, pattern: &[Span]) -> Range<usize> {
+        self.suffixes(place).find(&self.tokens, pattern)
+    }
+
+    pub fn phrase_at(&self, start: Position) -> Stored<'_> {
+        Stored { segment: self, start }
+    }
+
+    pub fn phrase_around(&self, position: Position) -> Stored<'_> {
+        let previous_end = self.tokens[..position as usize].iter().rposition(|&token| token >= END);
+        self.phrase_at(previous_end.map_or(0, |end| end as Position + 1))
+    }
+
+    /// Most popular first.
+    pub fn phrases(&self) -> impl Iterator<Item = Stored<'_>> {
+        let mut next = 0;
+        self.tokens.split_inclusive(|&token| token >= END).map(move |tokens| {
+            let start = next;
+            next += tokens.len() as Position;
+            self.phrase_at(start)
+        })
+    }
+
+    /// The phrases with exactly these folded words.
+    pub fn family(&self, key: &str) -> impl Iterator<Item = Stored<'_>> {
+        let words = key.split(' ').map(|word| self.vocabulary.exactly(word));
+        let pattern: Option<Vec<Span>> = words.chain([Some(ANY_END)]).collect();
+        let found = pattern.map_or(0..0, |pattern| self.find(Place::Start, &pattern));
+        self.suffixes(Place::Start).positions[found].iter().map(|&start| self.phrase_at(start))
+    }
+}
+
+/// A phrase in a segment.
+#[derive(Clone, Copy)]
+pub(super) struct Stored<'a> {
+    segment: &'a Segment,
+    pub start: Position,
+}
+
+impl<'a> Stored<'a> {
+    /// Without the end token.
+    pub fn tokens(self) -> &'a [Token] {
+        let rest = &self.segment.tokens[self.start as usize..];
+        &rest[..rest.iter().take_while(|&&token| token < END).count()]
+    }
+
+    fn end_token(self) -> Token {
+        self.segment.tokens[self.start as usize + self.tokens().len()]
+    }
+
+    pub fn score(self) -> f64 {
+        self.segment.scores[(self.end_token() % IN_CATALOG) as usize]
+    }
+
+    fn pieces(self) -> impl Iterator<Item = &'a str> {
+        self.tokens().iter().map(|&token| self.segment.vocabulary.shown(token))
+    }
+
+    pub fn bytes(self) -> impl Iterator<Item = u8> {
+        self.pieces().flat_map(str::bytes)
+    }
+
+    /// Across segments, the order that positions have within one.
+    pub fn by_popularity(self, other: Self) -> Ordering {
+        other.score().total_cmp(&self.score()).then_with(|| self.bytes().cmp(other.bytes()))
+    }
+}
+
+impl PartialEq for Stored<'_> {
+    fn eq(&self, other: &Self) -> bool {
+        self.start == other.start && std::ptr::eq(self.segment, other.segment)
+    }
+}
+
+impl Candidate for Stored<'_> {
+    fn words(&self) -> WordList<'_> {
+        self.tokens().iter().map(|&token| self.segment.vocabulary.word(token)).collect()
+    }
+
+    fn in_catalog(&self) -> bool {
+        self.end_token() & IN_CATALOG != 0
+    }
+
+    fn write_text(&self, out: &mut String) {
+        out.extend(self.pieces());
+    }
+}

@@ -1,0 +1,136 @@
+//! The words of a segment, and the ways in which each is written.
+
+use std::ops::Range;
+
+use crate::query::Typed;
+use crate::strings::{Strings, sort_key};
+use crate::text::Word;
+
+/// The number of one way to write a word, with the punctuation and space around it: `Áo `, `áo`, `(ao) `.
+pub(super) type Token = u32;
+
+/// Tokens are numbered in the order of their folded words. So all the spellings of a word are one span, and so are
+/// all the words with a prefix.
+pub(super) type Span = Range<Token>;
+
+/// A token as strings: folded, marked and as shown.
+pub(super) type Spelling<'a> = [&'a str; 3];
+
+pub(super) struct Vocabulary {
+    /// The [`Spelling`] of each token.
+    spellings: Strings,
+    /// The first token of each distinct folded word, and then the number of tokens.
+    first_tokens: Vec<Token>,
+    /// The [`sort_key`] of each word.
+    keys: Vec<u64>,
+}
+
+pub(super) fn spelling(spellings: &Strings, token: Token) -> Spelling<'_> {
+    [0, 1, 2].map(|part| spellings.get(3 * token as usize + part))
+}
+
+impl Vocabulary {
+    /// The spellings must be sorted.
+    pub fn new(spellings: Strings) -> Self {
+        let count = (spellings.len() / 3) as Token;
+        let folded = |token: Token| spellings.get(3 * token as usize);
+        let mut first_tokens: Vec<Token> = (0..count).filter(|&t| t == 0 || folded(t) != folded(t - 1)).collect();
+        let keys = first_tokens.iter().map(|&token| sort_key(folded(token))).collect();
+        first_tokens.push(count);
+        Self { spellings, first_tokens, keys }
+    }
+
+    pub fn spellings(&self) -> &Strings {
+        &self.spellings
+    }
+
+    pub fn token_count(&self) -> usize {
+        self.spellings.len() / 3
+    }
+
+    pub fn word(&self, token: Token) -> Word<'_> {
+        let first = 3 * token as usize;
+        Word { folded: self.spellings.get(first), marked: self.spellings.get(first + 1) }
+    }
+
+    pub fn shown(&self, token: Token) -> &str {
+        self.spellings.get(3 * token as usize + 2)
+    }
+
+    /// The tokens that match a word of a query, if there are any.
+    pub fn matching(&self, typed: Typed) -> Option<Span> {
+        if typed.open { self.with_prefix(typed.word.folded) } else { self.exactly(typed.word.folded) }
+    }
+
+    pub fn exactly(&self, folded: &str) -> Option<Span> {
+        let (word, key) = (self.first_from(folded), sort_key(folded));
+        let found = self.keys.get(word) == Some(&key) && (folded.len() < 8 || self.folded(word) == folded);
+        found.then(|| self.span(word..word + 1))
+    }
+
+    fn with_prefix(&self, prefix: &str) -> Option<Span> {
+        let start = self.first_from(prefix);
+        let last_key = sort_key(prefix) | u64::MAX.checked_shr(8 * prefix.len().min(8) as u32).unwrap_or(0);
+        let mut end = gallop(start..self.keys.len(), |word| self.keys[word] <= last_key);
+        if prefix.len() > 8 {
+            end = partition_point(start..end, |word| self.folded(word).starts_with(prefix));
+        }
+        (start < end).then(|| self.span(start..end))
+    }
+
+    /// The first word that does not sort before `folded`.
+    fn first_from(&self, folded: &str) -> usize {
+        let key = sort_key(folded);
+        let start = self.keys.partition_point(|&other| other < key);
+        if folded.len() <= 8 {
+            return start;
+        }
+        gallop(start..self.keys.len(), |word| self.keys[word] == key && self.folded(word) < folded)
+    }
+
+    pub fn span(&self, words: Range<usize>) -> Span {
+        self.first_tokens[words.start]..self.first_tokens[words.end]
+    }
+
+    /// The words from that of `first` to that of `last`. Either may be past the last token.
+    pub fn words_between(&self, first: Token, last: Token) -> Range<usize> {
+        let [first, last] = [first, last].map(|token| self.first_tokens.partition_point(|&start| start <= token));
+        first - 1..last.min(self.keys.len())
+    }
+
+    pub fn folded(&self, word: usize) -> &str {
+        self.spellings.get(3 * self.first_tokens[word] as usize)
+    }
+
+    /// A byte of a word, or 0 past its end.
+    pub fn byte(&self, word: usize, offset: usize) -> u8 {
+        match self.keys[word].to_be_bytes().get(offset) {
+            Some(&byte) => byte,
+            None => self.folded(word).as_bytes().get(offset).copied().unwrap_or(0),
+        }
+    }
+}
+
+/// The first number in `range` for which `is_before` fails.
+pub(super) fn partition_point(range: Range<usize>, is_before: impl Fn(usize) -> bool) -> usize {
+    let Range { mut start, mut end } = range;
+    while start < end {
+        let middle = start + (end - start) / 2;
+        if is_before(middle) {
+            start = middle + 1;
+        } else {
+            end = middle;
+        }
+    }
+    start
+}
+
+/// [`partition_point`], for an answer that is likely to be near the start.
+pub(super) fn gallop(range: Range<usize>, is_before: impl Fn(usize) -> bool) -> usize {
+    let (mut start, mut step) = (range.start, 1);
+    while start + step <= range.end && is_before(start + step - 1) {
+        start += step;
+        step *= 2;
+    }
+    partition_point(start..(start + step - 1).min(range.end), is_before)
+}

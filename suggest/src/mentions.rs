@@ -1,0 +1,106 @@
+//! Collecting what catalogs, files and searches say.
+
+use std::hash::BuildHasher;
+
+use api::IndexSettings;
+use foldhash::quality::RandomState;
+
+use crate::family::{Mention, PhraseRef, merge};
+use crate::strings::Strings;
+use crate::text::{Letters, tidied};
+use crate::{Family, Folded, Index, Origin};
+
+/// Collects mentions of phrases, and merges their spellings. The order of the mentions does not affect the result.
+#[derive(Debug, Default)]
+pub struct Mentions {
+    texts: Strings,
+    entries: Vec<Entry>,
+    hasher: RandomState,
+    letters: Letters,
+    folded: String,
+}
+
+#[derive(Debug)]
+struct Entry {
+    /// Of the folded form, which would take as much room as the text.
+    hash: u64,
+    score: f64,
+    text: u32,
+    origin: Origin,
+}
+
+/// What `max_phrases` left out of an index.
+#[derive(Clone, Copy, Debug, Default, PartialEq)]
+pub struct Cutoff {
+    pub dropped: u64,
+    /// The lowest score kept, if any phrase was dropped; else 0.
+    pub floor: f64,
+}
+
+impl Mentions {
+    /// Text without a word is ignored. A score that is negative or not a number counts as 0.
+    pub fn add(&mut self, text: &str, score: f64, origin: Origin) {
+        let text = tidied(text);
+        self.letters.read(&text);
+        self.folded.clear();
+        for letter in self.letters.all() {
+            if letter.starts_word {
+                self.folded.push(' ');
+            }
+            self.folded.push(letter.base);
+        }
+        if !self.folded.is_empty() {
+            let text = u32::try_from(self.texts.push(&text)).expect("fewer than 2^32 mentions");
+            let score = if score > 0.0 { score.min(f64::MAX) } else { 0.0 };
+            self.entries.push(Entry { hash: self.hasher.hash_one(&self.folded), score, text, origin });
+        }
+    }
+
+    /// An index of the `max_phrases` most popular phrases.
+    pub fn into_index(self, settings: &IndexSettings) -> (Index, Cutoff) {
+        let mut phrases = Vec::with_capacity(self.entries.len());
+        for_each_family(&self.texts, self.entries, |family| phrases.extend_from_slice(family));
+
+        let mut cutoff = Cutoff::default();
+        let kept = settings.max_phrases as usize;
+        if phrases.len() > kept {
+            cutoff.dropped = (phrases.len() - kept) as u64;
+            phrases.select_nth_unstable_by(kept, PhraseRef::by_popularity);
+            phrases.truncate(kept);
+            cutoff.floor = phrases.iter().map(|phrase| phrase.score).fold(f64::MAX, f64::min);
+        }
+        (Index::new(phrases, settings), cutoff)
+    }
+
+    /// The families that have a phrase, by key. Letters with only unproven mentions have none.
+    pub fn into_families(self) -> Vec<Family> {
+        let mut families = Vec::new();
+        for_each_family(&self.texts, self.entries, |phrases| {
+            if let Some(first) = phrases.first() {
+                let phrases = phrases.iter().map(|phrase| phrase.owned()).collect();
+                families.push(Family { key: Folded::new(first.text), phrases });
+            }
+        });
+        families.sort_unstable_by(|a, b| a.key.cmp(&b.key));
+        families
+    }
+}
+
+fn for_each_family<'a>(texts: &'a Strings, mut entries: Vec<Entry>, mut each: impl FnMut(&[PhraseRef<'a>])) {
+    let mention =
+        |entry: &Entry| Mention { text: texts.get(entry.text as usize), score: entry.score, origin: entry.origin };
+    entries.sort_unstable_by_key(|entry| entry.hash);
+    for same_hash in entries.chunk_by(|a, b| a.hash == b.hash) {
+        if let [only] = same_hash {
+            each(mention(only).phrase().as_slice());
+            continue;
+        }
+        // Nearly always one family, but hashes can collide.
+        let mut rest: Vec<Mention> = same_hash.iter().map(mention).collect();
+        while let Some(&Mention { text: first, .. }) = rest.first() {
+            let key = Folded::new(first);
+            let mut family: Vec<_> = rest.extract_if(.., |m| m.text == first || Folded::new(m.text) == key).collect();
+            each(&merge(&key, &mut family));
+        }
+    }
+}

@@ -1,0 +1,136 @@
+//! Which matches the shopper sees, and in what order. Written once, above any [`Source`] of candidates.
+
+use std::fmt;
+
+use smallvec::SmallVec;
+
+use crate::text::Word;
+use crate::{Blocklist, Query};
+
+const MAX_SUGGESTIONS: usize = 10;
+/// Typed marks are judged among this many of the most popular matches in each [`Place`].
+const WINDOW: usize = 50;
+const LETTERS_PER_TYPO: usize = 4;
+const MAX_TYPOS: usize = 2;
+
+/// How a phrase may match.
+#[derive(Clone, Copy, Debug, PartialEq)]
+pub(crate) enum Way {
+    AsTyped,
+    AnyOrder,
+    /// With at most this many.
+    Typos(usize),
+}
+
+/// Where in a phrase a match starts.
+#[derive(Clone, Copy, Debug, PartialEq)]
+pub(crate) enum Place {
+    Start,
+    Inside,
+}
+
+pub(crate) type WordList<'a> = SmallVec<[Word<'a>; 16]>;
+
+/// A phrase that matched. Two are equal if they are the same phrase.
+pub(crate) trait Candidate: PartialEq {
+    fn words(&self) -> WordList<'_>;
+    fn in_catalog(&self) -> bool;
+    fn write_text(&self, out: &mut String);
+}
+
+pub(crate) trait Source {
+    type Candidate: Candidate;
+
+    /// The matches, marks aside, each once and most popular first. None, for a way or place that is not offered.
+    fn matches(&self, query: &Query, way: Way, place: Place) -> impl Iterator<Item = Self::Candidate>;
+}
+
+/// Phrases to show, best first.
+#[derive(Clone, Default, PartialEq, Eq)]
+pub struct Suggestions {
+    joined: String,
+    ends: SmallVec<[usize; MAX_SUGGESTIONS]>,
+}
+
+impl Suggestions {
+    pub fn iter(&self) -> impl Iterator<Item = &str> {
+        let mut start = 0;
+        self.ends.iter().map(move |&end| &self.joined[std::mem::replace(&mut start, end)..end])
+    }
+
+    pub fn len(&self) -> usize {
+        self.ends.len()
+    }
+
+    pub fn is_empty(&self) -> bool {
+        self.ends.is_empty()
+    }
+}
+
+impl fmt::Debug for Suggestions {
+    fn fmt(&self, f: &mut fmt::Formatter) -> fmt::Result {
+        f.debug_list().entries(self.iter()).finish()
+    }
+}
+
+/// Answers in the first way that finds anything.
+pub(crate) fn suggest(source: &impl Source, query: &Query, limit: usize, blocklist: &Blocklist) -> Suggestions {
+    let limit = limit.min(MAX_SUGGESTIONS);
+    if query.is_too_short() || limit == 0 {
+        return Suggestions::default();
+    }
+    let attempt = |query: &Query, way| Some(pick(source, query, way, limit, blocklist)).filter(|best| !best.is_empty());
+    let mut typos = (1..=MAX_TYPOS).take_while(|typos| query.has_letters(typos * LETTERS_PER_TYPO));
+    let best = attempt(query, Way::AsTyped)
+        .or_else(|| attempt(&query.with_sign_as_gap()?, Way::AsTyped))
+        .or_else(|| attempt(query, Way::AnyOrder))
+        .or_else(|| typos.find_map(|typos| attempt(query, Way::Typos(typos))));
+
+    let mut suggestions = Suggestions::default();
+    if let Some(best) = best {
+        suggestions.joined.reserve(64 * best.len());
+        for candidate in &best {
+            candidate.write_text(&mut suggestions.joined);
+            suggestions.ends.push(suggestions.joined.len());
+        }
+    }
+    suggestions
+}
+
+type Picks<C> = SmallVec<[C; MAX_SUGGESTIONS]>;
+
+/// Candidates arrive by place and then by popularity, so it only remains to hold back those without the typed marks.
+fn pick<S: Source>(source: &S, query: &Query, way: Way, limit: usize, blocklist: &Blocklist) -> Picks<S::Candidate> {
+    let is_allowed =
+        |found: &S::Candidate| blocklist.is_empty() || !blocklist.hides_words(&found.words(), found.in_catalog());
+    let (mut best, mut held_back) = (Picks::new(), Picks::new());
+    for place in [Place::Start, Place::Inside] {
+        for found in source.matches(query, way, place).filter(is_allowed).take(WINDOW) {
+            if best.contains(&found) {
+                continue;
+            }
+            if !query.has_marks() || carries_marks(query, way, place, &found.words()) {
+                best.push(found);
+                if best.len() == limit {
+                    return best;
+                }
+            } else if held_back.len() < limit && !held_back.contains(&found) {
+                held_back.push(found);
+            }
+        }
+    }
+    held_back.retain(|found| !best.contains(found));
+    held_back.truncate(limit - best.len());
+    best.extend(held_back);
+    best
+}
+
+fn carries_marks(query: &Query, way: Way, place: Place, words: &[Word]) -> bool {
+    match (way, place) {
+        (Way::AsTyped, Place::Start) => query.leads_with_marks(words),
+        (Way::AsTyped, Place::Inside) => (1..words.len()).any(|at| query.leads_with_marks(&words[at..])),
+        (Way::AnyOrder | Way::Typos(_), _) => {
+            query.words().all(|typed| !typed.word.has_marks() || words.iter().any(|&word| typed.agrees_with(word)))
+        }
+    }
+}

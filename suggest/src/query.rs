@@ -1,0 +1,85 @@
+//! What a shopper has typed so far.
+
+use crate::text::{Word, Words};
+
+const MIN_LETTERS: usize = 2;
+
+/// A query, folded once for lookup, order and highlighting.
+#[derive(Clone, Debug)]
+pub struct Query {
+    words: Words,
+    /// Whether the last word may go on.
+    open: bool,
+}
+
+/// One word of a query.
+#[derive(Clone, Copy)]
+pub(crate) struct Typed<'a> {
+    pub word: Word<'a>,
+    /// Whether it may be only the start of a word.
+    pub open: bool,
+}
+
+impl Query {
+    pub fn new(typed: &str) -> Query {
+        let words = Words::new(typed);
+        Query { open: words.letters().is_open(), words }
+    }
+
+    /// Whether it has too few letters to get any suggestion. Hangul counts by keystroke.
+    pub fn is_too_short(&self) -> bool {
+        !self.has_letters(MIN_LETTERS)
+    }
+
+    pub(crate) fn has_letters(&self, count: usize) -> bool {
+        self.words.letters().all().iter().filter(|letter| letter.is_spacing()).take(count).count() == count
+    }
+
+    pub(crate) fn has_marks(&self) -> bool {
+        self.words.joined().has_marks()
+    }
+
+    pub(crate) fn folded(&self) -> &str {
+        self.words.joined().folded
+    }
+
+    pub(crate) fn is_open(&self) -> bool {
+        self.open
+    }
+
+    pub(crate) fn words(&self) -> impl ExactSizeIterator<Item = Typed<'_>> {
+        let count = self.words.len();
+        (0..count).map(move |number| Typed { word: self.words.get(number), open: self.open && number + 1 == count })
+    }
+
+    /// The other reading of `áo+`: that the sign is a separator, and another word will follow.
+    pub(crate) fn with_sign_as_gap(&self) -> Option<Query> {
+        let unsigned = || Words::new(self.words.joined().marked.trim_end_matches(['+', '#']));
+        self.words.letters().ends_in_sign().then(|| Query { words: unsigned(), open: false })
+    }
+
+    /// Whether `words` start with this query, marks aside.
+    pub(crate) fn leads(&self, words: &[Word]) -> bool {
+        words.len() >= self.words.len() && self.words().zip(words).all(|(typed, &word)| typed.matches(word))
+    }
+
+    /// Whether `words` start with this query and carry the marks typed.
+    pub(crate) fn leads_with_marks(&self, words: &[Word]) -> bool {
+        words.len() >= self.words.len() && self.words().zip(words).all(|(typed, &word)| typed.agrees_with(word))
+    }
+}
+
+impl Typed<'_> {
+    pub fn matches(self, word: Word) -> bool {
+        if self.open { word.folded.starts_with(self.word.folded) } else { word.folded == self.word.folded }
+    }
+
+    /// A word typed without marks agrees with any. A half-typed `dâ` may yet become `dầu`; a finished `dâu` will not.
+    pub fn agrees_with(self, word: Word) -> bool {
+        match (self.word.has_marks(), self.open) {
+            (false, _) => self.matches(word),
+            (true, true) => word.carries(self.word),
+            (true, false) => word.marked == self.word.marked,
+        }
+    }
+}

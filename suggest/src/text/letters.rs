@@ -1,0 +1,125 @@
+//! A text as the letters that count, each with its marks and its place in the text.
+
+use unicode_normalization::char::canonical_combining_class;
+
+use super::atom::{Atom, Marks, Shortcuts, add_mark, atoms};
+
+#[derive(Clone, Copy, Debug)]
+pub(crate) struct Letter {
+    /// Without case or optional marks. A mark that makes another word is a letter of its own.
+    pub base: char,
+    pub starts_word: bool,
+    /// The byte at which the character that gave this letter starts.
+    pub source: usize,
+    pub(super) marks: Marks,
+}
+
+impl Letter {
+    /// Whether this counts toward the length of a query: an accent does not.
+    pub fn is_spacing(&self) -> bool {
+        self.base.is_ascii() || canonical_combining_class(self.base) == 0
+    }
+}
+
+/// What the last atom left open.
+#[derive(Clone, Copy, Debug, Default, PartialEq)]
+enum After {
+    #[default]
+    Gap,
+    Loose,
+    Strict,
+    Sign,
+}
+
+/// Reusable, so that reading millions of phrases allocates once.
+#[derive(Clone, Debug, Default)]
+pub(crate) struct Letters {
+    letters: Vec<Letter>,
+    after: After,
+}
+
+impl Letters {
+    pub fn read(&mut self, text: &str) {
+        self.letters.clear();
+        self.letters.reserve(text.len());
+        self.after = After::Gap;
+        let shortcuts = Shortcuts::shared();
+        for (source, c) in text.char_indices() {
+            match shortcuts.get(c) {
+                Some(atom) => self.push(atom, source),
+                None => atoms(c, &mut |atom| self.push(atom, source)),
+            }
+        }
+    }
+
+    pub fn all(&self) -> &[Letter] {
+        &self.letters
+    }
+
+    pub fn words(&self) -> impl Iterator<Item = &[Letter]> {
+        self.letters.chunk_by(|_, next| !next.starts_word)
+    }
+
+    /// Whether the last word could go on.
+    pub fn is_open(&self) -> bool {
+        self.after != After::Gap
+    }
+
+    pub fn ends_in_sign(&self) -> bool {
+        self.after == After::Sign
+    }
+
+    #[inline(always)]
+    fn push(&mut self, atom: Atom, source: usize) {
+        match (atom, self.after) {
+            (Atom::Loose(base, marks), _) => self.push_letter(base, marks, source, After::Loose),
+            (Atom::Strict(base), _) => self.push_letter(base, Marks::NONE, source, After::Strict),
+            (Atom::Gap, _) => self.after = After::Gap,
+            (Atom::Sign(_), After::Gap) | (Atom::Mark(_), After::Gap | After::Sign) => {}
+            (Atom::Sign(base), _) => {
+                self.letters.push(Letter { base, starts_word: false, source, marks: Marks::NONE });
+                self.after = After::Sign;
+            }
+            (Atom::Mark(mark), After::Loose) => {
+                if let Some(last) = self.letters.last_mut() {
+                    last.marks = add_mark(last.base, last.marks, mark);
+                }
+            }
+            (Atom::Mark(mark), After::Strict) => self.insert_mark(mark, source),
+        }
+    }
+
+    #[inline(always)]
+    fn push_letter(&mut self, base: char, marks: Marks, source: usize, after: After) {
+        if self.after == After::Sign {
+            // The signs were not trailing after all: in `áo+quần` they separate words.
+            while self.letters.pop_if(|last| matches!(last.base, '+' | '#')).is_some() {}
+        }
+        self.letters.push(Letter { base, starts_word: matches!(self.after, After::Gap | After::Sign), source, marks });
+        self.after = after;
+    }
+
+    /// Keeps marks in canonical order, whichever was typed first.
+    fn insert_mark(&mut self, mark: char, source: usize) {
+        let class = canonical_combining_class(mark);
+        let sorts_later = |letter: &&Letter| class != 0 && canonical_combining_class(letter.base) > class;
+        let at = self.letters.len() - self.letters.iter().rev().take_while(sorts_later).count();
+        self.letters.insert(at, Letter { base: mark, starts_word: false, source, marks: Marks::NONE });
+    }
+
+    /// Moves a word's tone to its first vowel, so that `hoà` equals `hòa`, and a half-typed `hò` agrees with both.
+    pub(super) fn settle_tones(&mut self) {
+        let is_vowel = |letter: &Letter| matches!(letter.base, 'a' | 'e' | 'i' | 'o' | 'u' | 'y');
+        let tone = |letter: &Letter| letter.marks.0 & Marks::TONES.0;
+        for word in self.letters.chunk_by_mut(|_, next| !next.starts_word) {
+            let Some(first) = word.iter().position(is_vowel) else { continue };
+            let vowels = word[first..].iter().take_while(|letter| is_vowel(letter)).count();
+            let mut toned = (first..first + vowels).filter(|&at| tone(&word[at]) != 0);
+            if let (Some(only), None) = (toned.next(), toned.next()) {
+                let moved = tone(&word[only]);
+                word[only].marks.0 &= !moved;
+                word[first].marks.0 |= moved;
+            }
+        }
+    }
+}
