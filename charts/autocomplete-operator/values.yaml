@@ -1,0 +1,35 @@
+# The image of the operator, and of each index's pods unless its spec names another.
+image:
+  repository: autocomplete
+  # If empty, the chart's appVersion.
+  tag: ""
+  pullPolicy: IfNotPresent
+
+# For the operator's pod. An index's pods take theirs from podTemplate or from their ServiceAccount.
+imagePullSecrets: []
+
+redis:
+  # The image of the disposable Redis, as a full reference. It needs redis-server on its path.
+  image: docker.io/library/redis:8
+
+# The namespaces to watch, with a Role in each. If empty, all of them, with a ClusterRole.
+watchNamespaces: []
+
+crd:
+  # Turn this off when another release or tool manages the CustomResourceDefinition.
+  install: true
+
+# A tracing filter, such as debug.
+logLevel: info
+
+resources:
+  requests:
+    cpu: 25m
+    memory: 64Mi
+
+podAnnotations: {}
+podLabels: {}
+priorityClassName: ""
+nodeSelector: {}
+tolerations: []
+affinity: {}

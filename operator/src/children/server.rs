@@ -1,0 +1,51 @@
+//! The servers, with their Service and disruption budget.
+
+use api::ServerConfig;
+use k8s_openapi::{
+    api::{
+        core::v1::{PodSpec, TopologySpreadConstraint},
+        policy::v1::{PodDisruptionBudget, PodDisruptionBudgetSpec},
+    },
+    apimachinery::pkg::util::intstr::IntOrString,
+};
+use kube::ResourceExt;
+
+use super::{Children, Manifest, Template, environment, pod::Blueprint, surge_first};
+use crate::names::{Component::Server, Kind};
+
+impl Children<'_> {
+    pub(super) fn server(&self, replicas: i32) -> Vec<Manifest> {
+        let service = self.service(self.index.name_any(), Server, "http", 80);
+        [service, self.budget()].into_iter().chain(self.deployment(Server, replicas, surge_first())).collect()
+    }
+
+    pub(super) fn server_template(&self) -> Template {
+        let allowed_origins = self.index.spec.server.allowed_origins.clone();
+        let config = environment::config(&ServerConfig { index: self.index.id(), allowed_origins });
+        let spread = ["kubernetes.io/hostname", "topology.kubernetes.io/zone"].map(|key| TopologySpreadConstraint {
+            topology_key: key.into(),
+            max_skew: 1,
+            when_unsatisfiable: "ScheduleAnyway".into(),
+            label_selector: Some(self.selector(Server)),
+            ..Default::default()
+        });
+        self.render(Blueprint {
+            component: Server,
+            container: self.daemon("server", vec![config, environment::pod_name()]),
+            credentials: self.redis_credentials(),
+            pod: PodSpec { topology_spread_constraints: Some(spread.into()), ..Default::default() },
+        })
+    }
+
+    /// One server may always go, so a lone or broken one does not block a drain.
+    fn budget(&self) -> Manifest {
+        let spec = PodDisruptionBudgetSpec {
+            selector: Some(self.selector(Server)),
+            max_unavailable: Some(IntOrString::Int(1)),
+            unhealthy_pod_eviction_policy: Some("AlwaysAllow".into()),
+            ..Default::default()
+        };
+        let metadata = self.metadata(self.index.name_of(Server), Server);
+        Manifest::new(Kind::PodDisruptionBudget, PodDisruptionBudget { metadata, spec: Some(spec), status: None })
+    }
+}

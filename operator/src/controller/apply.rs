@@ -1,0 +1,139 @@
+//! Carries out a plan.
+
+use kube::{
+    ResourceExt,
+    api::{DeleteParams, DynamicObject, Patch, PatchParams, PostParams, Preconditions},
+};
+use serde_json::json;
+use tracing::info;
+
+use super::{
+    memory::Applied,
+    pods::DirectiveError,
+    reconcile::{Failure, Pass},
+};
+use crate::{
+    children::Manifest,
+    digest::digest,
+    names::{Kind, OPERATOR},
+    observed::Observed,
+    plan::{Deletion, Plan},
+    resource::AutocompleteIndex,
+    trouble::{Reason, Trouble},
+};
+
+impl Pass<'_> {
+    /// Returns what was refused, for the next status. Children and directives do not hold each other up.
+    pub async fn apply(
+        &self,
+        index: &AutocompleteIndex,
+        observed: &Observed,
+        plan: &Plan,
+    ) -> Result<Vec<Trouble>, Failure> {
+        let (children, directives) =
+            futures::join!(self.change_children(observed, plan), self.send_directives(index, observed, plan));
+        Ok(children?.into_iter().chain(directives?).collect())
+    }
+
+    async fn send_directives(
+        &self,
+        index: &AutocompleteIndex,
+        observed: &Observed,
+        plan: &Plan,
+    ) -> Result<Option<Trouble>, Failure> {
+        let Some(token) = observed.secret_value(&index.admin_token()) else { return Ok(None) };
+        for (address, directive) in &plan.directives {
+            match self.context.pods.direct(*address, String::from_utf8_lossy(&token).trim(), directive).await {
+                Ok(()) => {}
+                Err(DirectiveError::Failed(why)) => return Err(Failure::Directive(why)),
+                Err(DirectiveError::Refused(why)) => {
+                    return Ok(Some(
+                        Reason::DirectiveRefused.because(format!("an aggregator refused a directive: {why}")),
+                    ));
+                }
+            }
+        }
+        Ok(None)
+    }
+
+    async fn change_children(&self, observed: &Observed, plan: &Plan) -> Result<Vec<Trouble>, kube::Error> {
+        for deletion in &plan.delete {
+            self.delete(deletion).await?;
+        }
+        let mut refusals = Vec::new();
+        for manifest in &plan.apply {
+            let id = &manifest.id;
+            let written = match id.kind {
+                Kind::Job => self.create(manifest).await,
+                _ => self.converge(manifest, observed.objects.get(id)).await,
+            };
+            match written {
+                Err(kube::Error::Api(status)) if status.is_already_exists() => {
+                    refusals.push(Reason::NameTaken.because(format!("{id} exists and does not belong to this index")));
+                }
+                // Server-side apply answers 500 to some invalid objects, and so does a failing webhook.
+                Err(kube::Error::Api(status)) if matches!(status.code, 400 | 403 | 413 | 422 | 500) => {
+                    refusals.push(Reason::ChildRefused.because(format!("{id} was refused: {}", status.message)));
+                }
+                other => other?,
+            }
+        }
+        Ok(refusals)
+    }
+
+    /// Applies a child, unless neither it nor its manifest has changed since the last time.
+    async fn converge(&self, manifest: &Manifest, live: Option<&DynamicObject>) -> Result<(), kube::Error> {
+        let Manifest { id, body } = manifest;
+        let record = |live| Applied { manifest: digest(body), result: fingerprint(live) };
+        let last = self.context.memory.update(&self.id, |notes| notes.applied.get(id).cloned());
+        if live.is_some() && live.map(record) == last {
+            return Ok(());
+        }
+        // With a manager for each index, and force only on what is ours, the loser of a race for a name is refused.
+        let mut params = PatchParams::apply(&format!("{OPERATOR}/{}", self.id.name));
+        let mut body = body.clone();
+        if let Some(live) = live {
+            params = params.force();
+            body["metadata"]["uid"] = json!(live.uid());
+            if id.kind == Kind::Secret {
+                // The manifest repeats the value that was read, and must not undo a rotation since.
+                body["metadata"]["resourceVersion"] = json!(live.resource_version());
+            }
+        }
+        self.context.metrics.wrote("apply");
+        let result = self.objects(id.kind).patch(&id.name, &params, &Patch::Apply(body)).await?;
+        if live.map(fingerprint) != Some(fingerprint(&result)) {
+            info!(index = %self.id, "applied {id}");
+        }
+        let applied = Applied { manifest: digest(&manifest.body), result: fingerprint(&result) };
+        self.context.memory.update(&self.id, |notes| notes.applied.insert(id.clone(), applied));
+        Ok(())
+    }
+
+    async fn create(&self, Manifest { id, body }: &Manifest) -> Result<(), kube::Error> {
+        let object = serde_json::from_value(body.clone()).map_err(kube::Error::SerdeError)?;
+        let params = PostParams { field_manager: Some(OPERATOR.into()), ..Default::default() };
+        self.context.metrics.wrote("create");
+        self.objects(id.kind).create(&params, &object).await?;
+        info!(index = %self.id, "created {id}");
+        Ok(())
+    }
+
+    async fn delete(&self, Deletion { id, uid }: &Deletion) -> Result<(), kube::Error> {
+        // A Job's default is to orphan its pods.
+        let params =
+            DeleteParams::background().preconditions(Preconditions { uid: uid.clone(), resource_version: None });
+        self.context.metrics.wrote("delete");
+        match self.objects(id.kind).delete(&id.name, &params).await {
+            Ok(_) => info!(index = %self.id, "deleted {id}"),
+            Err(kube::Error::Api(status)) if status.is_not_found() => {}
+            Err(error) => return Err(error),
+        }
+        Ok(())
+    }
+}
+
+/// Covers all that a manifest sets, and nothing that changes by itself.
+fn fingerprint(object: &DynamicObject) -> String {
+    digest(&(object.uid(), object.labels(), object.owner_references(), &object.data["spec"], &object.data["data"]))
+}

@@ -1,0 +1,65 @@
+//! What the controller keeps between reconciles. Losing it costs one round of applies that change nothing.
+
+use std::{
+    collections::{BTreeMap, BTreeSet, HashMap},
+    sync::{Mutex, MutexGuard, PoisonError},
+};
+
+use api::{IndexId, SpecStamp};
+use kube::api::ObjectMeta;
+
+use super::pods::Target;
+use crate::{names::ObjectId, observed::Report, trouble::Trouble};
+
+#[derive(Default)]
+pub struct Memory(Mutex<HashMap<IndexId, Notes>>);
+
+#[derive(Default)]
+pub struct Notes {
+    /// The names of the Secrets that the index reads or makes.
+    pub secrets: BTreeSet<String>,
+    pub applied: BTreeMap<ObjectId, Applied>,
+    /// What was refused, and for which edit of the spec.
+    pub refusals: Option<(SpecStamp, Vec<Trouble>)>,
+    /// The pods to poll, and what each said to the last reconcile.
+    pub reports: Vec<(Target, Option<Report>)>,
+}
+
+/// Digests of what was last applied, and of what came back.
+#[derive(Clone, PartialEq, Eq)]
+pub struct Applied {
+    pub manifest: String,
+    pub result: String,
+}
+
+impl Memory {
+    pub fn update<T>(&self, index: &IndexId, change: impl FnOnce(&mut Notes) -> T) -> T {
+        change(self.lock().entry(index.clone()).or_default())
+    }
+
+    pub fn forget(&self, index: &IndexId) {
+        self.lock().remove(index);
+    }
+
+    pub fn readers_of(&self, secret: &ObjectMeta) -> Vec<IndexId> {
+        let (Some(namespace), Some(name)) = (&secret.namespace, &secret.name) else { return Vec::new() };
+        let all = self.lock();
+        let readers = all.iter().filter(|(index, notes)| index.namespace == *namespace && notes.secrets.contains(name));
+        readers.map(|(index, _)| index.clone()).collect()
+    }
+
+    pub fn targets(&self) -> Vec<(IndexId, Target)> {
+        let all = self.lock();
+        all.iter().flat_map(|(index, notes)| notes.reports.iter().map(|(target, _)| (index.clone(), *target))).collect()
+    }
+
+    /// Whether a pod now says something other than what the last reconcile heard.
+    pub fn is_news(&self, index: &IndexId, target: Target, report: &Option<Report>) -> bool {
+        let all = self.lock();
+        all.get(index).is_some_and(|notes| notes.reports.iter().any(|(it, heard)| *it == target && heard != report))
+    }
+
+    fn lock(&self) -> MutexGuard<'_, HashMap<IndexId, Notes>> {
+        self.0.lock().unwrap_or_else(PoisonError::into_inner)
+    }
+}

@@ -1,0 +1,70 @@
+//! The operator's own metrics.
+
+use std::time::Duration;
+
+use api::IndexId;
+use prometheus_client::{
+    metrics::{
+        counter::Counter,
+        family::Family,
+        gauge::Gauge,
+        histogram::{Histogram, exponential_buckets},
+    },
+    registry::Registry,
+};
+
+type Labels<const N: usize> = [(&'static str, String); N];
+
+#[derive(Clone)]
+pub struct Metrics {
+    reconciles: Family<Labels<1>, Counter>,
+    reconcile_seconds: Histogram,
+    writes: Family<Labels<1>, Counter>,
+    events: Family<Labels<1>, Counter>,
+    ready: Family<Labels<2>, Gauge>,
+}
+
+impl Metrics {
+    pub fn register(registry: &mut Registry) -> Self {
+        let metrics = Self {
+            reconciles: Family::default(),
+            reconcile_seconds: Histogram::new(exponential_buckets(0.005, 2.0, 13)),
+            writes: Family::default(),
+            events: Family::default(),
+            ready: Family::default(),
+        };
+        let registry = registry.sub_registry_with_prefix("operator");
+        registry.register("reconciles", "Reconciles, by result", metrics.reconciles.clone());
+        registry.register("reconcile_seconds", "How long a reconcile takes", metrics.reconcile_seconds.clone());
+        registry.register("api_writes", "Write requests to the Kubernetes API, by purpose", metrics.writes.clone());
+        registry.register("events", "Events, by reason", metrics.events.clone());
+        registry.register("index_ready", "Whether an index is Ready", metrics.ready.clone());
+        metrics
+    }
+
+    pub(super) fn reconciled(&self, succeeded: bool, took: Duration) {
+        self.reconciles.get_or_create(&[("result", if succeeded { "ok" } else { "error" }.into())]).inc();
+        self.reconcile_seconds.observe(took.as_secs_f64());
+    }
+
+    pub(super) fn wrote(&self, purpose: &str) {
+        self.writes.get_or_create(&[("purpose", purpose.into())]).inc();
+    }
+
+    pub(super) fn published(&self, reason: &str) {
+        self.events.get_or_create(&[("reason", reason.into())]).inc();
+    }
+
+    pub(super) fn set_ready(&self, index: &IndexId, ready: bool) {
+        self.ready.get_or_create(&labels(index)).set(ready.into());
+    }
+
+    pub(super) fn forget(&self, index: &IndexId) {
+        self.ready.remove(&labels(index));
+    }
+}
+
+/// Not `namespace`, which Prometheus gives to the operator's own.
+fn labels(index: &IndexId) -> Labels<2> {
+    [("index_namespace", index.namespace.clone()), ("index", index.name.clone())]
+}

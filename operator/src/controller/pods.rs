@@ -1,0 +1,79 @@
+//! HTTP calls to an index's own pods.
+
+use std::{
+    net::{IpAddr, SocketAddr},
+    time::Duration,
+};
+
+use api::{DIRECTIVE_PATH, Directive, METRICS_PORT, REPORT_PATH};
+use serde::de::DeserializeOwned;
+use tracing::debug;
+
+use crate::{
+    names::Component,
+    observed::{Pod, Report},
+};
+
+const CONNECT_TIMEOUT: Duration = Duration::from_secs(1);
+const REPORT_TIMEOUT: Duration = Duration::from_secs(4);
+const DIRECTIVE_TIMEOUT: Duration = Duration::from_secs(15);
+
+/// A running pod that gives reports.
+#[derive(Clone, Copy, Debug, PartialEq, Eq, Hash)]
+pub enum Target {
+    Server(IpAddr),
+    Aggregator(IpAddr),
+}
+
+impl Target {
+    pub fn of(pod: &Pod) -> Option<Self> {
+        match pod.component {
+            Component::Server => pod.address.map(Self::Server),
+            Component::Aggregator => pod.address.map(Self::Aggregator),
+            Component::Build | Component::Redis => None,
+        }
+    }
+}
+
+pub enum DirectiveError {
+    /// Sending it again will not help.
+    Refused(String),
+    Failed(String),
+}
+
+pub struct PodClient(reqwest::Client);
+
+impl PodClient {
+    pub fn new() -> reqwest::Result<Self> {
+        let builder = reqwest::Client::builder().no_proxy().redirect(reqwest::redirect::Policy::none());
+        builder.connect_timeout(CONNECT_TIMEOUT).pool_idle_timeout(Duration::from_secs(5)).build().map(Self)
+    }
+
+    pub async fn report(&self, target: Target) -> Option<Report> {
+        let report = match target {
+            Target::Server(address) => self.get_report(address).await.map(Report::Server),
+            Target::Aggregator(address) => self.get_report(address).await.map(Report::Aggregator),
+        };
+        report.inspect_err(|error| debug!(?target, ?error, "no report")).ok()
+    }
+
+    pub async fn direct(&self, aggregator: IpAddr, token: &str, directive: &Directive) -> Result<(), DirectiveError> {
+        let request = self.0.post(url(aggregator, DIRECTIVE_PATH)).bearer_auth(token).json(directive);
+        let response = request.timeout(DIRECTIVE_TIMEOUT).send().await;
+        let response = response.map_err(|error| DirectiveError::Failed(error.to_string()))?;
+        let status = response.status();
+        if status.is_success() {
+            return Ok(());
+        }
+        let why = format!("{status} {}", response.text().await.unwrap_or_default());
+        Err(if status.is_client_error() { DirectiveError::Refused(why) } else { DirectiveError::Failed(why) })
+    }
+
+    async fn get_report<T: DeserializeOwned>(&self, address: IpAddr) -> reqwest::Result<T> {
+        self.0.get(url(address, REPORT_PATH)).timeout(REPORT_TIMEOUT).send().await?.error_for_status()?.json().await
+    }
+}
+
+fn url(address: IpAddr, path: &str) -> String {
+    format!("http://{}{path}", SocketAddr::new(address, METRICS_PORT))
+}

@@ -1,0 +1,108 @@
+//! One pass over one index: observe, plan, record, apply.
+
+use std::{
+    sync::Arc,
+    time::{Duration, Instant},
+};
+
+use api::IndexId;
+use jiff::Timestamp;
+use kube::{
+    Api, ResourceExt,
+    api::{ApiResource, DynamicObject},
+    runtime::controller::Action,
+};
+use tracing::debug;
+
+use super::{Context, Watched, record::has_finalizer};
+use crate::{
+    names::Kind,
+    plan::{is_ready, plan, plan_unreadable},
+    resource::{AutocompleteIndex, Status},
+};
+
+const TIMEOUT: Duration = Duration::from_secs(30);
+/// How soon to look at the effect of a directive or a refusal, which no watch announces.
+const FOLLOW_UP: Duration = Duration::from_millis(500);
+
+#[derive(Debug, thiserror::Error)]
+pub enum Failure {
+    #[error(transparent)]
+    Kubernetes(#[from] kube::Error),
+    #[error("an aggregator did not take a directive: {0}")]
+    Directive(String),
+    #[error("it took more than {TIMEOUT:?}")]
+    TimedOut,
+}
+
+pub struct Pass<'a> {
+    pub context: &'a Context,
+    pub id: IndexId,
+}
+
+pub async fn reconcile(watched: Arc<Watched>, context: Arc<Context>) -> Result<Action, Failure> {
+    let id = IndexId { namespace: watched.namespace().unwrap_or_default(), name: watched.name_any() };
+    let started = Instant::now();
+    let outcome = match tokio::time::timeout(TIMEOUT, Pass { context: &context, id }.run()).await {
+        Ok(Err(Failure::Kubernetes(kube::Error::Api(status)))) if status.is_conflict() => {
+            debug!(message = status.message, "an object changed meanwhile");
+            Ok(Action::requeue(FOLLOW_UP))
+        }
+        Ok(outcome) => outcome,
+        Err(_) => Err(Failure::TimedOut),
+    };
+    context.metrics.reconciled(outcome.is_ok(), started.elapsed());
+    outcome
+}
+
+impl Pass<'_> {
+    async fn run(&self) -> Result<Action, Failure> {
+        let stored = self.indexes().get_opt(&self.id.name).await?;
+        let Some(stored) = stored.filter(|it| it.metadata.deletion_timestamp.is_none() || has_finalizer(it)) else {
+            self.context.forget(&self.id);
+            return Ok(Action::await_change());
+        };
+        if !has_finalizer(&stored) {
+            self.set_finalizer(&stored, true).await?;
+            return Ok(Action::await_change());
+        }
+        let previous: Status = serde_json::from_value(stored.data["status"].clone()).unwrap_or_default();
+        let index: AutocompleteIndex = match serde_json::from_value(serde_json::json!(stored)) {
+            Ok(index) => index,
+            Err(error) => {
+                let plan = plan_unreadable(&stored.metadata, previous.clone(), &error.to_string(), now());
+                self.record(&stored, &previous, &plan).await?;
+                return Ok(Action::await_change());
+            }
+        };
+
+        let observed = self.observe(&index).await?;
+        let now = now();
+        let plan = plan(&index, &observed, &self.context.images, now);
+        self.record(&stored, &previous, &plan).await?;
+        self.context.metrics.set_ready(&self.id, is_ready(&plan.status));
+        let refusals = self.apply(&index, &observed, &plan).await?;
+
+        let follow_up = !plan.directives.is_empty() && refusals.is_empty() || refusals != observed.refusals;
+        self.context.memory.update(&self.id, |notes| notes.refusals = Some((index.stamp(), refusals)));
+        Ok(Action::requeue(if follow_up { FOLLOW_UP } else { plan.wake.duration_since(now).unsigned_abs() }))
+    }
+
+    pub fn indexes(&self) -> Api<DynamicObject> {
+        self.api(&ApiResource::erase::<AutocompleteIndex>(&()))
+    }
+
+    pub fn objects(&self, kind: Kind) -> Api<DynamicObject> {
+        self.api(&kind.resource())
+    }
+
+    fn api(&self, resource: &ApiResource) -> Api<DynamicObject> {
+        Api::namespaced_with(self.context.client.clone(), &self.id.namespace, resource)
+    }
+}
+
+/// In whole seconds, as status stores it.
+fn now() -> Timestamp {
+    let now = Timestamp::now();
+    Timestamp::from_second(now.as_second()).unwrap_or(now)
+}

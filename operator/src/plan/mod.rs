@@ -1,0 +1,178 @@
+//! Decides what to do about an index. Nothing here talks to the cluster or reads a clock.
+
+mod conditions;
+mod deletion;
+mod events;
+mod health;
+mod inputs;
+mod ownership;
+mod status;
+#[cfg(test)]
+mod tests;
+
+use std::net::IpAddr;
+
+use api::Directive;
+use jiff::{SignedDuration, Timestamp};
+use kube::api::ObjectMeta;
+
+use self::{conditions::Assessment, ownership::Claim};
+pub use self::{conditions::is_ready, events::Event};
+use crate::{
+    children::{Children, Images, Manifest, template_digest},
+    names::{Component, Kind, ObjectId},
+    observed::{Observed, Pod},
+    rebuild,
+    resource::{AutocompleteIndex, Status},
+    trouble::Reason,
+};
+
+/// Watches miss some changes, such as someone else giving up a name.
+const RESYNC: SignedDuration = SignedDuration::from_mins(1);
+const RESYNC_WHILE_NOT_READY: SignedDuration = SignedDuration::from_secs(10);
+
+/// The status is stored first. If that fails, nothing else is done.
+#[derive(Default)]
+pub struct Plan {
+    pub status: Status,
+    pub events: Vec<Event>,
+    /// Each with the address of the aggregator to send it to.
+    pub directives: Vec<(IpAddr, Directive)>,
+    pub apply: Vec<Manifest>,
+    pub delete: Vec<Deletion>,
+    /// Whether to remove the finalizer.
+    pub release: bool,
+    /// When to plan again even if nothing changes.
+    pub wake: Timestamp,
+}
+
+#[derive(Clone, Debug, PartialEq, Eq)]
+pub struct Deletion {
+    pub id: ObjectId,
+    /// Spares an object that has taken the name since.
+    pub uid: Option<String>,
+}
+
+impl Deletion {
+    /// Nothing if the object is already on its way out.
+    fn of(kind: Kind, object: &ObjectMeta) -> Option<Self> {
+        let id = kind.named(object.name.clone()?);
+        object.deletion_timestamp.is_none().then(|| Self { id, uid: object.uid.clone() })
+    }
+}
+
+pub fn plan(index: &AutocompleteIndex, observed: &Observed, images: &Images, now: Timestamp) -> Plan {
+    let planner = Planner {
+        index,
+        observed,
+        children: Children { index, observed, images },
+        previous: index.status.clone().unwrap_or_default(),
+        now,
+    };
+    if index.metadata.deletion_timestamp.is_some() {
+        return planner.clean_up();
+    }
+    match planner.claim_names() {
+        Claim::Granted => planner.run(),
+        Claim::Pending(progress) => planner.stand_by(Assessment { progress: Some(progress), ..Default::default() }),
+        Claim::Refused(trouble) => planner.stand_by(Assessment { stalls: vec![trouble], ..Default::default() }),
+    }
+}
+
+/// For a resource that cannot be decoded, such as one written for a newer operator.
+pub fn plan_unreadable(metadata: &ObjectMeta, previous: Status, error: &str, now: Timestamp) -> Plan {
+    let generation = metadata.generation.unwrap_or_default();
+    let trouble = Reason::InvalidSpec.because(format!("the operator cannot read this resource: {error}"));
+    let assessment = Assessment { stalls: vec![trouble], ..Default::default() };
+    let conditions = assessment.conditions(&previous.conditions, generation, now);
+    let status = Status { observed_generation: generation, conditions, ..previous.clone() };
+    let release = metadata.deletion_timestamp.is_some();
+    let events = match release {
+        true => vec![Event::data_left("all of the index's data, because the resource cannot be read")],
+        false => events::between(&previous, &status),
+    };
+    Plan { status, events, release, wake: now + RESYNC, ..Default::default() }
+}
+
+struct Planner<'a> {
+    index: &'a AutocompleteIndex,
+    observed: &'a Observed,
+    children: Children<'a>,
+    previous: Status,
+    now: Timestamp,
+}
+
+impl Planner<'_> {
+    fn run(&self) -> Plan {
+        let world = self.world();
+        let step = rebuild::step(&self.previous.rebuild.clone().unwrap_or_default(), &self.request(), &world, self.now);
+        let facts = self.facts(&world, step.status.clone());
+        let assessment = self.assess(&facts, &world);
+        let mut plan = self.report(facts, &assessment);
+
+        plan.wake = step.wake.map_or(plan.wake, |wake| wake.min(plan.wake));
+        plan.directives.extend(self.blocklist_directive());
+        if let Some(address) = self.informant().and_then(|pod| pod.address) {
+            plan.directives.extend(step.directives.into_iter().map(|directive| (address, directive)));
+        }
+        if !self.index.spec.paused {
+            plan.apply = self.children.manifests(self.wanted_servers().0);
+            plan.apply.extend(step.start_job.and_then(|config| self.children.build_job(&config).ok()));
+            plan.delete = self.unused_redis();
+            plan.delete.extend(self.build_jobs(|version| step.remove_jobs.contains(&version)));
+        }
+        plan
+    }
+
+    /// Says why the index cannot have its names, and takes none of them.
+    fn stand_by(&self, assessment: Assessment) -> Plan {
+        let mut plan = self.report(self.previous.clone(), &assessment);
+        plan.directives.extend(self.blocklist_directive());
+        plan
+    }
+
+    /// A plan that only writes status.
+    fn report(&self, facts: Status, assessment: &Assessment) -> Plan {
+        let generation = self.index.stamp().generation;
+        let conditions = assessment.conditions(&self.previous.conditions, generation, self.now);
+        let status = Status { observed_generation: generation, conditions, ..facts };
+        let wake = self.now + if is_ready(&status) { RESYNC } else { RESYNC_WHILE_NOT_READY };
+        Plan { events: events::between(&self.previous, &status), status, wake, ..Default::default() }
+    }
+
+    /// How many servers should run, and why.
+    fn wanted_servers(&self) -> (i32, &'static str) {
+        (self.index.spec.server.replicas, "spec.server.replicas")
+    }
+
+    /// A block must not wait for a rollout, so any aggregator will do when no current one answers.
+    fn blocklist_directive(&self) -> Option<(IpAddr, Directive)> {
+        let any = || self.observed.staying(Component::Aggregator).find(|pod| pod.store().is_some());
+        let aggregator = self.informant().or_else(any)?;
+        let spec = self.index.stamp();
+        let is_stored = aggregator.store()?.spec.as_ref() == Some(&spec);
+        let directive = || Directive::Blocklist { spec, terms: self.index.spec.blocklist.clone() };
+        aggregator.address.filter(|_| !is_stored).map(|address| (address, directive()))
+    }
+
+    /// The aggregator whose report the rebuild goes by. One of an old template may look at another Redis.
+    fn informant(&self) -> Option<&Pod> {
+        self.current(Component::Aggregator).into_iter().find(|pod| pod.store().is_some())
+    }
+
+    /// The component's pods that are made from its current template and are not stopping.
+    fn current(&self, component: Component) -> Vec<&Pod> {
+        let template = self.current_template(component);
+        self.observed.staying(component).filter(|pod| pod.template == template).collect()
+    }
+
+    /// The digest of the template that the Deployment has once this plan is carried out.
+    fn current_template(&self, component: Component) -> Option<String> {
+        let wanted = self.wanted_template(component).filter(|_| !self.index.spec.paused);
+        wanted.or_else(|| template_digest(&self.observed.deployment(self.index, component)?.spec?.template))
+    }
+
+    fn wanted_template(&self, component: Component) -> Option<String> {
+        template_digest(&self.children.template(component).ok()?)
+    }
+}

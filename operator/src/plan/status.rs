@@ -1,0 +1,60 @@
+//! The parts of status that state facts.
+
+use api::Recipe;
+
+use super::Planner;
+use crate::{
+    digest::digest,
+    names::Component,
+    rebuild::World,
+    resource::{IndexStatus, RebuildStatus, ServerStatus, Status},
+};
+
+impl Planner<'_> {
+    pub(super) fn facts(&self, world: &World, rebuild: RebuildStatus) -> Status {
+        let id = self.index.id();
+        Status {
+            url: Some(format!("http://{}.{}.svc", id.name, id.namespace)),
+            index: self.index_status(world),
+            rebuild: Some(rebuild),
+            server: Some(self.server_status()),
+            ..Default::default()
+        }
+    }
+
+    /// Whether the live version was built with the spec's settings and trigger.
+    pub(super) fn is_as_asked(&self, status: &Status) -> bool {
+        let asked = version_digest(&self.index.spec.recipe(), &self.index.spec.rebuild.trigger);
+        status.index.as_ref().is_some_and(|live| live.digest == asked)
+    }
+
+    /// While PostgreSQL cannot say what is live, servers go on with what was.
+    fn index_status(&self, world: &World) -> Option<IndexStatus> {
+        let recorded = self.previous.index.clone().map(|it| IndexStatus { phrases: world.live_phrases(), ..it });
+        let Some(live) = world.live().filter(|_| !world.database_changed()) else { return recorded };
+        let recorded_phrases = recorded.filter(|it| it.active_version == live.id.number).map(|it| it.phrases);
+        Some(IndexStatus {
+            active_version: live.id.number,
+            phrases: world.phrases_served_from(live.id).or(recorded_phrases).unwrap_or(live.phrases),
+            dropped_phrases: live.dropped,
+            digest: version_digest(&live.recipe, &live.trigger),
+        })
+    }
+
+    fn server_status(&self) -> ServerStatus {
+        let count = |pods: usize| i32::try_from(pods).unwrap_or(i32::MAX);
+        let labels = self.index.selector_labels(Component::Server);
+        let (desired_replicas, reason) = self.wanted_servers();
+        ServerStatus {
+            replicas: count(self.observed.staying(Component::Server).count()),
+            ready_replicas: count(self.observed.staying(Component::Server).filter(|pod| pod.ready).count()),
+            desired_replicas,
+            reason: reason.into(),
+            selector: labels.iter().map(|(key, value)| format!("{key}={value}")).collect::<Vec<_>>().join(","),
+        }
+    }
+}
+
+fn version_digest(recipe: &Recipe, trigger: &str) -> String {
+    digest(&(recipe, trigger))
+}

@@ -1,0 +1,71 @@
+//! A cron schedule in a time zone.
+
+use croner::{
+    Cron,
+    parser::{CronParser, Seconds, Year},
+};
+use jiff::{Timestamp, tz::TimeZone};
+
+#[derive(Clone, Debug)]
+pub struct Schedule {
+    cron: Cron,
+    zone: TimeZone,
+}
+
+impl Schedule {
+    /// Refuses a schedule that never fires after `now`.
+    pub fn parse(cron: &str, zone: &str, now: Timestamp) -> Result<Self, String> {
+        let parser = CronParser::builder().seconds(Seconds::Disallowed).year(Year::Disallowed).build();
+        let schedule = Self {
+            cron: parser.parse(cron).map_err(|error| format!("schedule {cron:?} is not valid: {error}"))?,
+            zone: TimeZone::get(zone).map_err(|_| format!("time zone {zone:?} is unknown"))?,
+        };
+        schedule.next_after(now).map(|_| schedule).ok_or_else(|| format!("schedule {cron:?} never fires"))
+    }
+
+    pub fn next_after(&self, time: Timestamp) -> Option<Timestamp> {
+        let next = self.cron.find_next_occurrence(&time.to_zoned(self.zone.clone()), false).ok()?;
+        Some(next.timestamp())
+    }
+}
+
+#[cfg(test)]
+mod tests {
+    use std::iter::successors;
+
+    use super::*;
+
+    fn firings(cron: &str, zone: &str, from: &str) -> Vec<String> {
+        let from = from.parse().unwrap();
+        let schedule = Schedule::parse(cron, zone, from).unwrap();
+        let all = successors(schedule.next_after(from), |&last| schedule.next_after(last));
+        all.take(2).map(|time| time.to_string()).collect()
+    }
+
+    #[test]
+    fn follows_the_time_zone() {
+        let fired = firings("0 3 * * *", "Asia/Ho_Chi_Minh", "2027-01-01T00:00:00Z");
+        assert_eq!(fired, ["2027-01-01T20:00:00Z", "2027-01-02T20:00:00Z"]);
+    }
+
+    #[test]
+    fn fires_once_on_the_days_that_clocks_change() {
+        let spring = firings("30 2 * * *", "Europe/Berlin", "2027-03-27T12:00:00Z");
+        assert_eq!(spring, ["2027-03-28T01:00:00Z", "2027-03-29T00:30:00Z"]);
+        let autumn = firings("30 2 * * *", "Europe/Berlin", "2027-10-30T12:00:00Z");
+        assert_eq!(autumn, ["2027-10-31T00:30:00Z", "2027-11-01T01:30:00Z"]);
+    }
+
+    #[test]
+    fn refuses_what_cannot_fire() {
+        for (cron, zone, complaint) in [
+            ("0 3 30 2 *", "UTC", "never fires"),
+            ("61 3 * * *", "UTC", "is not valid"),
+            ("* * * * * *", "UTC", "is not valid"),
+            ("0 3 * * *", "Mars/Olympus", "is unknown"),
+        ] {
+            let error = Schedule::parse(cron, zone, Timestamp::UNIX_EPOCH).unwrap_err();
+            assert!(error.contains(complaint), "{error}");
+        }
+    }
+}

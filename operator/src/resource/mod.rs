@@ -1,0 +1,9 @@
+//! The `AutocompleteIndex` resource. Doc comments on fields become `kubectl explain` text.
+
+mod definition;
+mod spec;
+mod status;
+
+pub use definition::definition;
+pub use spec::*;
+pub use status::*;
