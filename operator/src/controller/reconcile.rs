@@ -69,11 +69,7 @@ impl Pass<'_> {
         let previous: Status = serde_json::from_value(stored.data["status"].clone()).unwrap_or_default();
         let index: AutocompleteIndex = match serde_json::from_value(serde_json::json!(stored)) {
             Ok(index) => index,
-            Err(error) => {
-                let plan = plan_unreadable(&stored.metadata, previous.clone(), &error.to_string(), now());
-                self.record(&stored, &previous, &plan).await?;
-                return Ok(Action::await_change());
-            }
+            Err(error) => return self.report_unreadable(&stored, &previous, &error).await,
         };
 
         let observed = self.observe(&index).await?;
@@ -83,9 +79,23 @@ impl Pass<'_> {
         self.context.metrics.set_ready(&self.id, is_ready(&plan.status));
         let refusals = self.apply(&index, &observed, &plan).await?;
 
-        let follow_up = !plan.directives.is_empty() && refusals.is_empty() || refusals != observed.refusals;
+        let follow_up = (!plan.directives.is_empty() && refusals.is_empty()) || refusals != observed.refusals;
         self.context.memory.update(&self.id, |notes| notes.refusals = Some((index.stamp(), refusals)));
         Ok(Action::requeue(if follow_up { FOLLOW_UP } else { plan.wake.duration_since(now).unsigned_abs() }))
+    }
+
+    async fn report_unreadable(
+        &self,
+        stored: &DynamicObject,
+        previous: &Status,
+        error: &serde_json::Error,
+    ) -> Result<Action, Failure> {
+        let now = now();
+        let plan = plan_unreadable(&stored.metadata, previous.clone(), &error.to_string(), now);
+        self.record(stored, previous, &plan).await?;
+        self.context.memory.forget(&self.id);
+        self.context.metrics.set_ready(&self.id, false);
+        Ok(Action::requeue(plan.wake.duration_since(now).unsigned_abs()))
     }
 
     pub fn indexes(&self) -> Api<DynamicObject> {

@@ -29,7 +29,7 @@ impl Pass<'_> {
             let patch = json!({
                 "apiVersion": AutocompleteIndex::api_version(&()),
                 "kind": AutocompleteIndex::kind(&()),
-                "metadata": {"resourceVersion": stored.resource_version()},
+                "metadata": {"name": self.id.name, "resourceVersion": stored.resource_version()},
                 "status": plan.status,
             });
             self.context.metrics.wrote("status");

@@ -19,7 +19,7 @@ impl Planner<'_> {
             None => Some("its Job cannot be made"),
             Some(_) => None,
         };
-        // Scaling is left out, so that an autoscaler neither restarts nor retries a rebuild. Blocks matter only to checks.
+        // Scaling is left out, so an autoscaler neither restarts nor retries a rebuild. Blocks matter only to checks.
         let checks = (!rebuild.checks.is_empty()).then_some((&rebuild.checks, &spec.blocklist));
         Request {
             index: self.index.id(),

@@ -33,9 +33,10 @@ impl Planner<'_> {
         let recorded = self.previous.index.clone().map(|it| IndexStatus { phrases: world.live_phrases(), ..it });
         let Some(live) = world.live().filter(|_| !world.database_changed()) else { return recorded };
         let recorded_phrases = recorded.filter(|it| it.active_version == live.id.number).map(|it| it.phrases);
+        let loadable_phrases = if live.damage.is_none() { live.phrases } else { 0 };
         Some(IndexStatus {
             active_version: live.id.number,
-            phrases: world.phrases_served_from(live.id).or(recorded_phrases).unwrap_or(live.phrases),
+            phrases: world.phrases_served_from(live.id).or(recorded_phrases).unwrap_or(loadable_phrases),
             dropped_phrases: live.dropped,
             digest: version_digest(&live.recipe, &live.trigger),
         })

@@ -1,0 +1,131 @@
+use api::{AggregatorReport, Problem, VersionState};
+use serde_json::json;
+
+use crate::{
+    fixtures::{Cluster, verified},
+    plan::plan_unreadable,
+    trouble::Reason,
+};
+
+fn postgres_fails(cluster: &mut Cluster) {
+    let problem = Problem { reason: api::Reason::PostgresUnavailable, message: "PostgreSQL is down".into() };
+    *cluster.aggregator_report() = AggregatorReport { store: None, problems: vec![problem] };
+}
+
+fn build_fails(cluster: &mut Cluster) {
+    cluster.reconcile();
+    let mut version = verified(2, cluster.index.spec.recipe());
+    version.state = VersionState::Failed("too few phrases".into());
+    cluster.store().versions.push(version);
+}
+
+/// What happens to a settled index, the conditions that then hold, and part of the message.
+type Case = (fn(&mut Cluster), &'static [&'static str], &'static str);
+
+fn check(cases: &[Case]) {
+    for (change, holds, message) in cases {
+        let mut cluster = Cluster::settled();
+        change(&mut cluster);
+        let plan = cluster.reconcile();
+        assert_eq!(plan.holds(), *holds, "{message}");
+        assert!(plan.message().contains(message), "{:?} lacks {message:?}", plan.message());
+        let again = cluster.reconcile();
+        assert!(again.status == plan.status && again.events.is_empty(), "{message} does not settle");
+    }
+}
+
+#[test]
+fn routine_work_leaves_the_index_ready() {
+    check(&[
+        (|it| it.edit(json!({"server": {"replicas": 12}})), &["Ready"], "serving version 1"),
+        (|it| it.edit(json!({"blocklist": [{"term": "x"}]})), &["Ready"], "serving version 1"),
+        (|it| it.pod("server-a").ready = false, &["Ready"], "serving version 1"),
+        (|it| it.pass(86_400), &["Ready"], "the schedule fired"),
+        (|it| it.store().versions[0].dropped = 5, &["Ready"], "maxPhrases left out 5 phrases"),
+    ]);
+}
+
+#[test]
+fn trouble_behind_answering_servers_degrades_and_is_named() {
+    const DEGRADED: &[&str] = &["Ready", "Degraded"];
+    check(&[
+        (postgres_fails, DEGRADED, "PostgreSQL is down"),
+        (|it| it.pod("aggregator").report = None, DEGRADED, "no aggregator answers"),
+        (|it| it.store().versions[0].damage = Some("keys are gone".into()), DEGRADED, "keys are gone"),
+        (|it| it.pod("server-a").trouble = Some(Reason::PodUnschedulable.because("no room")), DEGRADED, "no room"),
+        (
+            |it| {
+                it.pass(86_400);
+                build_fails(it);
+            },
+            DEGRADED,
+            "version 2 failed: too few phrases",
+        ),
+    ]);
+}
+
+#[test]
+fn an_edit_is_in_progress_until_it_has_taken_effect() {
+    check(&[
+        (|it| it.edit(json!({"rebuild": {"trigger": "now"}})), &["Reconciling"], "building version 2"),
+        (|it| it.edit(json!({"server": {"allowedOrigins": ["*"]}})), &["Reconciling"], "replacing the server pods"),
+        (|it| it.edit(json!({"learning": {"minSearchers": 2}})), &["Reconciling"], "replacing the aggregator pods"),
+        (|it| it.edit(json!({"learning": {"halfLife": "1d"}})), &["Reconciling"], "waiting for an aggregator"),
+        (|it| it.observed.pods.truncate(1), &["Reconciling"], "0 of 2 servers are ready"),
+        (
+            |it| {
+                postgres_fails(it);
+                it.edit(json!({"index": {"matchInside": false}}));
+            },
+            &["Reconciling", "Degraded"],
+            "PostgreSQL is down",
+        ),
+    ]);
+}
+
+#[test]
+fn what_only_a_person_can_fix_stalls() {
+    check(&[
+        (|it| it.edit(json!({"postgres": {"urlSecretRef": {"name": "x"}}})), &["Stalled"], "Secret x does not exist"),
+        (|it| it.edit(json!({"postgres": {"urlSecretRef": {"key": "x"}}})), &["Stalled"], "Secret db has no key x"),
+        (|it| it.edit(json!({"rebuild": {"schedule": "0 0 30 2 *"}})), &["Stalled"], "never fires"),
+        (|it| it.observed.refusals.push(Reason::ChildRefused.because("over quota")), &["Stalled"], "over quota"),
+        (
+            |it| {
+                it.edit(json!({"index": {"maxPhrases": 1}}));
+                build_fails(it);
+            },
+            &["Stalled"],
+            "version 2 failed: too few phrases",
+        ),
+    ]);
+}
+
+#[test]
+fn servers_still_scale_while_the_aggregators_secret_is_missing() {
+    let mut cluster = Cluster::settled();
+    cluster.edit(json!({"postgres": {"urlSecretRef": {"name": "gone"}}}));
+    let plan = cluster.reconcile();
+    assert!(plan.applies("Deployment shop-server") && !plan.applies("Deployment shop-aggregator"));
+}
+
+#[test]
+fn trouble_and_recovery_are_one_event_each() {
+    let mut cluster = Cluster::settled();
+    let healthy = cluster.aggregator_report().clone();
+    postgres_fails(&mut cluster);
+    assert_eq!(cluster.reconcile().event_reasons(), ["PostgresUnavailable"]);
+    *cluster.aggregator_report() = healthy;
+    assert_eq!(cluster.reconcile().event_reasons(), ["Recovered"]);
+
+    cluster.edit(json!({"rebuild": {"trigger": "now"}}));
+    build_fails(&mut cluster);
+    assert_eq!(cluster.reconcile().event_reasons(), ["RebuildFailed"]);
+}
+
+#[test]
+fn an_unreadable_resource_stalls() {
+    let cluster = Cluster::settled();
+    let plan = plan_unreadable(&cluster.index.metadata, cluster.index.status.unwrap(), "unknown variant", cluster.now);
+    assert_eq!((plan.holds(), plan.reason("Stalled"), plan.release), (vec!["Stalled"], "InvalidSpec", false));
+}
