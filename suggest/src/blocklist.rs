@@ -5,7 +5,9 @@ use std::sync::Arc;
 
 use api::BlockedTerm;
 use foldhash::HashMap;
+use smallvec::SmallVec;
 
+use crate::order::Candidate;
 use crate::text::{Word, Words};
 
 /// Blocked terms, arranged so that checking a phrase costs the same however many there are. Cheap to clone.
@@ -65,7 +67,13 @@ impl Blocklist {
         self.hides_words(&Words::new(phrase).iter().collect::<Vec<_>>(), in_catalog)
     }
 
-    pub(crate) fn hides_words(&self, phrase: &[Word], in_catalog: bool) -> bool {
+    pub(crate) fn hides_candidate(&self, found: &impl Candidate) -> bool {
+        !self.is_empty()
+            && found.words().any(|word| self.watches(word.folded))
+            && self.hides_words(&found.words().collect::<SmallVec<[_; 16]>>(), found.in_catalog())
+    }
+
+    fn hides_words(&self, phrase: &[Word], in_catalog: bool) -> bool {
         let Some(root) = self.nodes.first() else { return false };
         let marks_left_off = !in_catalog && !phrase.iter().any(|word| word.has_marks());
         (0..phrase.len()).any(|start| {

@@ -32,8 +32,8 @@ impl Query {
     fn in_sequence(&self, words: &[Word]) -> Option<Matched> {
         let last = self.words().last()?;
         let first_word = (0..words.len())
-            .find(|&at| self.leads_with_marks(&words[at..]))
-            .or_else(|| (0..words.len()).find(|&at| self.leads(&words[at..])))?;
+            .find(|&at| self.leads_with_marks(words[at..].iter().copied()))
+            .or_else(|| (0..words.len()).find(|&at| self.leads(words[at..].iter().copied())))?;
         let last_word = first_word + self.words().len() - 1;
         Some(Matched { first_word, last_word, last_letters: last.word.folded.chars().count() })
     }

@@ -29,11 +29,9 @@ pub(crate) enum Place {
     Inside,
 }
 
-pub(crate) type WordList<'a> = SmallVec<[Word<'a>; 16]>;
-
 /// A phrase that matched. Two are equal if they are the same phrase.
 pub(crate) trait Candidate: PartialEq {
-    fn words(&self) -> WordList<'_>;
+    fn words(&self) -> impl Iterator<Item = Word<'_>> + Clone;
     fn in_catalog(&self) -> bool;
     fn write_text(&self, out: &mut String);
 }
@@ -101,15 +99,14 @@ type Picks<C> = SmallVec<[C; MAX_SUGGESTIONS]>;
 
 /// Candidates arrive by place and then by popularity, so it only remains to hold back those without the typed marks.
 fn pick<S: Source>(source: &S, query: &Query, way: Way, limit: usize, blocklist: &Blocklist) -> Picks<S::Candidate> {
-    let is_allowed =
-        |found: &S::Candidate| blocklist.is_empty() || !blocklist.hides_words(&found.words(), found.in_catalog());
+    let is_allowed = |found: &S::Candidate| !blocklist.hides_candidate(found);
     let (mut best, mut held_back) = (Picks::new(), Picks::new());
     for place in [Place::Start, Place::Inside] {
         for found in source.matches(query, way, place).filter(is_allowed).take(WINDOW) {
             if best.contains(&found) {
                 continue;
             }
-            if !query.has_marks() || carries_marks(query, way, place, &found.words()) {
+            if !query.has_marks() || carries_marks(query, way, place, found.words()) {
                 best.push(found);
                 if best.len() == limit {
                     return best;
@@ -125,12 +122,15 @@ fn pick<S: Source>(source: &S, query: &Query, way: Way, limit: usize, blocklist:
     best
 }
 
-fn carries_marks(query: &Query, way: Way, place: Place, words: &[Word]) -> bool {
+fn carries_marks<'a>(query: &Query, way: Way, place: Place, words: impl Iterator<Item = Word<'a>> + Clone) -> bool {
     match (way, place) {
         (Way::AsTyped, Place::Start) => query.leads_with_marks(words),
-        (Way::AsTyped, Place::Inside) => (1..words.len()).any(|at| query.leads_with_marks(&words[at..])),
+        (Way::AsTyped, Place::Inside) => {
+            let mut rest = words;
+            std::iter::from_fn(|| rest.next().map(|_| rest.clone())).any(|later| query.leads_with_marks(later))
+        }
         (Way::AnyOrder | Way::Typos(_), _) => {
-            query.words().all(|typed| !typed.word.has_marks() || words.iter().any(|&word| typed.agrees_with(word)))
+            query.words().all(|typed| !typed.word.has_marks() || words.clone().any(|word| typed.agrees_with(word)))
         }
     }
 }

@@ -59,13 +59,13 @@ impl Query {
     }
 
     /// Whether `words` start with this query, marks aside.
-    pub(crate) fn leads(&self, words: &[Word]) -> bool {
-        words.len() >= self.words.len() && self.words().zip(words).all(|(typed, &word)| typed.matches(word))
+    pub(crate) fn leads<'a>(&self, mut words: impl Iterator<Item = Word<'a>>) -> bool {
+        self.words().all(|typed| words.next().is_some_and(|word| typed.matches(word)))
     }
 
     /// Whether `words` start with this query and carry the marks typed.
-    pub(crate) fn leads_with_marks(&self, words: &[Word]) -> bool {
-        words.len() >= self.words.len() && self.words().zip(words).all(|(typed, &word)| typed.agrees_with(word))
+    pub(crate) fn leads_with_marks<'a>(&self, mut words: impl Iterator<Item = Word<'a>>) -> bool {
+        self.words().all(|typed| words.next().is_some_and(|word| typed.agrees_with(word)))
     }
 }
 

@@ -31,6 +31,7 @@ impl Strings {
         self.len() - 1
     }
 
+    #[inline]
     pub fn get(&self, number: usize) -> &str {
         &self.joined[self.bounds[number]..self.bounds[number + 1]]
     }

@@ -3,8 +3,8 @@
 use std::hint::black_box;
 
 use super::mask::Mask;
-use super::segment::{Position, Segment, Stored};
-use super::vocabulary::Span;
+use super::segment::{END, Position, Segment, Stored};
+use super::vocabulary::{Span, Token};
 use crate::order::Place;
 
 /// A longer query is not tried in any order.
@@ -61,12 +61,16 @@ impl<'a> AnyOrder<'a> {
         self.sorted += round;
     }
 
+    /// Most candidates fail on the second rarest word, which can be looked for without first finding the phrase.
+    fn may_match(&self, position: Position) -> bool {
+        let Some((span, _)) = self.needs.get(1) else { return true };
+        let (before, after) = self.segment.tokens.split_at(position as usize);
+        let stops = |token: &&Token| **token >= END || span.contains(token);
+        [after.iter().find(stops), before.iter().rfind(stops)].into_iter().flatten().any(|&token| token < END)
+    }
+
     fn has_every_word(&self, phrase: Stored) -> bool {
-        let tokens = phrase.tokens();
-        self.needs
-            .iter()
-            .rev()
-            .all(|(span, count)| tokens.iter().filter(|token| span.contains(token)).count() >= *count)
+        self.needs.iter().all(|(span, count)| phrase.tokens().filter(|token| span.contains(token)).count() >= *count)
     }
 }
 
@@ -78,10 +82,11 @@ impl<'a> Iterator for AnyOrder<'a> {
             if self.read == self.sorted {
                 self.sort_another_round();
             }
-            let phrase = self.segment.phrase_around(self.candidates[self.read]);
+            let position = self.candidates[self.read];
             self.read += 1;
-            if self.has_every_word(phrase) && self.mask.shows(phrase.start) {
-                return Some(phrase);
+            let phrase = self.may_match(position).then(|| self.segment.phrase_around(position));
+            if phrase.is_some_and(|phrase| self.has_every_word(phrase) && self.mask.shows(position)) {
+                return phrase;
             }
         }
         None

@@ -5,73 +5,122 @@ use std::hash::BuildHasher;
 use foldhash::fast::RandomState;
 use hashbrown::HashTable;
 
-use super::segment::{END, Position, Segment, end_token};
+use super::interleave;
+use super::layers::Layer;
+use super::segment::{END, Position, Segment, Stored, end_token};
+use super::sorter::Sorter;
 use super::vocabulary::{Spelling, Token, Vocabulary, spelling};
 use crate::family::PhraseRef;
-use crate::order::Place;
+use crate::order::{Candidate, Place};
 use crate::strings::{Strings, sort_key};
 use crate::text::Words;
 
-pub(super) fn segment(phrases: Vec<PhraseRef>, match_inside: bool) -> Segment {
-    let mut ranked: Vec<_> = phrases.into_iter().map(|phrase| (sort_key(phrase.text), phrase)).collect();
-    ranked.sort_unstable_by(|(a_key, a), (b_key, b)| {
+/// A segment of the `added` phrases and the current phrases of `layers`.
+pub(super) fn segment(added: Vec<PhraseRef>, layers: &[Layer], match_inside: bool) -> Segment {
+    let mut added: Vec<_> = added.into_iter().map(|phrase| (sort_key(phrase.text), phrase)).collect();
+    added.sort_unstable_by(|(a_key, a), (b_key, b)| {
         b.score.total_cmp(&a.score).then(a_key.cmp(b_key)).then_with(|| a.text.cmp(b.text))
     });
+    let mut added = added.into_iter().map(|(_, phrase)| phrase).peekable();
 
-    let mut tokenizer = Tokenizer::default();
-    let (mut tokens, mut scores) = (Vec::new(), Vec::with_capacity(ranked.len()));
-    for (_, phrase) in ranked {
-        let start = tokens.len();
-        tokenizer.split(phrase.text, &mut tokens);
-        if tokens.len() > start {
-            tokens.push(end_token(scores.len(), phrase.in_catalog));
-            scores.push(phrase.score);
+    let mut builder = Builder::default();
+    builder.tokens.reserve(layers.iter().map(|layer| layer.segment.tokens.len()).sum());
+    let mut renumbered: Vec<_> =
+        layers.iter().map(|layer| vec![None; layer.segment.vocabulary.token_count()]).collect();
+    for kept in interleave::by_popularity(layers.iter().map(Layer::phrases)) {
+        let precedes = |new: &PhraseRef| {
+            kept.score().total_cmp(&new.score).then_with(|| new.text.bytes().cmp(kept.bytes())).is_lt()
+        };
+        while let Some(new) = added.next_if(precedes) {
+            builder.add(new);
+        }
+        let layer = layers.iter().take_while(|layer| !std::ptr::eq(&*layer.segment, kept.segment)).count();
+        builder.copy(kept, &mut renumbered[layer]);
+    }
+    added.for_each(|new| builder.add(new));
+    builder.finish(match_inside)
+}
+
+/// Takes phrases from the most popular down.
+#[derive(Default)]
+struct Builder {
+    spellings: Spellings,
+    tokens: Vec<Token>,
+    scores: Vec<f64>,
+    words: Words,
+}
+
+impl Builder {
+    /// Cuts the text before each word but the first, so that the pieces add up to it.
+    fn add(&mut self, PhraseRef { text, score, in_catalog }: PhraseRef) {
+        self.words.read(text);
+        let mut start = 0;
+        let ends = self.words.letters().words().skip(1).map(|letters| letters[0].source).chain([text.len()]);
+        for (word, end) in self.words.iter().zip(ends) {
+            self.tokens.push(self.spellings.token([word.folded, word.marked, &text[start..end]]));
+            start = end;
+        }
+        self.close(score, in_catalog);
+    }
+
+    /// `renumbered` remembers what the tokens of the phrase's segment have become.
+    fn copy(&mut self, phrase: Stored, renumbered: &mut [Option<Token>]) {
+        let old_spellings = phrase.segment.vocabulary.spellings();
+        for old in phrase.tokens() {
+            let new =
+                renumbered[old as usize].get_or_insert_with(|| self.spellings.token(spelling(old_spellings, old)));
+            self.tokens.push(*new);
+        }
+        self.close(phrase.score(), phrase.in_catalog());
+    }
+
+    /// A phrase without words leaves no trace.
+    fn close(&mut self, score: f64, in_catalog: bool) {
+        if self.tokens.last().is_some_and(|&last| last < END) {
+            if self.scores.last() != Some(&score) {
+                self.scores.push(score);
+            }
+            self.tokens.push(end_token(self.scores.len() - 1, in_catalog));
         }
     }
-    assert!(tokens.len() < Position::MAX as usize, "too many words for one index");
-    tokens.shrink_to_fit();
-    let vocabulary = tokenizer.finish(&mut tokens);
 
-    let sorter = Sorter::new(&tokens, &vocabulary);
-    let sorted = [sorter.sort(Place::Start), if match_inside { sorter.sort(Place::Inside) } else { Vec::new() }];
-    Segment::new(vocabulary, tokens, scores, sorted)
+    fn finish(self, match_inside: bool) -> Segment {
+        let Self { spellings, mut tokens, mut scores, .. } = self;
+        assert!(tokens.len() < Position::MAX as usize, "too many words for one index");
+        tokens.shrink_to_fit();
+        scores.shrink_to_fit();
+        let vocabulary = spellings.sort(&mut tokens);
+        let sorter = Sorter::new(&tokens, &vocabulary);
+        let sorted = [sorter.sort(Place::Start), if match_inside { sorter.sort(Place::Inside) } else { Vec::new() }];
+        Segment::new(vocabulary, tokens, scores, sorted)
+    }
 }
 
 /// Numbers spellings as it meets them.
 #[derive(Default)]
-struct Tokenizer {
-    spellings: Strings,
+struct Spellings {
+    strings: Strings,
     known: HashTable<Token>,
     hasher: RandomState,
-    words: Words,
 }
 
-impl Tokenizer {
-    /// Cuts before each word but the first, so that the pieces add up to the text.
-    fn split(&mut self, text: &str, tokens: &mut Vec<Token>) {
-        let Self { spellings, known, hasher, words } = self;
-        words.read(text);
-        let mut start = 0;
-        let ends = words.letters().words().skip(1).map(|letters| letters[0].source).chain([text.len()]);
-        for (word, end) in words.iter().zip(ends) {
-            let wanted: Spelling = [word.folded, word.marked, &text[start..end]];
-            start = end;
-            let hash = |[_, marked, shown]: Spelling| hasher.hash_one((marked, shown));
-            let is_wanted = |&token: &Token| spelling(spellings, token)[1..] == wanted[1..];
-            let entry = known.entry(hash(wanted), is_wanted, |&token| hash(spelling(spellings, token)));
-            let token = entry.or_insert_with(|| (wanted.map(|part| spellings.push(part))[0] / 3) as Token);
-            tokens.push(*token.get());
-        }
+impl Spellings {
+    fn token(&mut self, wanted: Spelling) -> Token {
+        let Self { strings, known, hasher } = self;
+        let hash = |[_, marked, shown]: Spelling| hasher.hash_one((marked, shown));
+        let is_wanted = |&token: &Token| spelling(strings, token)[1..] == wanted[1..];
+        let entry = known.entry(hash(wanted), is_wanted, |&token| hash(spelling(strings, token)));
+        *entry.or_insert_with(|| (wanted.map(|part| strings.push(part))[0] / 3) as Token).get()
     }
 
     /// Renumbers the tokens in the order of their spellings.
-    fn finish(self, tokens: &mut [Token]) -> Vocabulary {
+    fn sort(self, tokens: &mut [Token]) -> Vocabulary {
         let mut order: Vec<Token> = (0..self.known.len() as Token).collect();
-        order.sort_by_cached_key(|&token| spelling(&self.spellings, token));
+        order.sort_by_cached_key(|&token| spelling(&self.strings, token));
         let (mut sorted, mut renumbered) = (Strings::default(), vec![0; order.len()]);
         for (new, old) in order.into_iter().enumerate() {
             renumbered[old as usize] = new as Token;
-            for part in spelling(&self.spellings, old) {
+            for part in spelling(&self.strings, old) {
                 sorted.push(part);
             }
         }
@@ -79,87 +128,5 @@ impl Tokenizer {
             *token = renumbered[*token as usize];
         }
         Vocabulary::new(sorted)
-    }
-}
-
-/// Sorts positions by the words from there on, however those are spelled.
-struct Sorter<'a> {
-    tokens: &'a [Token],
-    /// The word of each token.
-    words: Vec<u32>,
-    /// The word that stands for the end of a phrase.
-    end: u32,
-    /// How many bits a word takes.
-    bits: u32,
-}
-
-/// As many words as fit, and below them a position.
-type Key = u128;
-
-impl<'a> Sorter<'a> {
-    fn new(tokens: &'a [Token], vocabulary: &Vocabulary) -> Self {
-        let all_words = vocabulary.words_between(0, END);
-        let end = all_words.end as u32;
-        let words = all_words.flat_map(|word| vocabulary.span(word..word + 1).map(move |_| word as u32)).collect();
-        Self { tokens, words, end, bits: (u32::BITS - end.leading_zeros()).max(1) }
-    }
-
-    /// Each position in `place`, with its word.
-    fn positions(&self, place: Place) -> impl Iterator<Item = (Position, usize)> {
-        let mut previous = END;
-        self.tokens.iter().enumerate().filter_map(move |(position, &token)| {
-            let is_first = std::mem::replace(&mut previous, token) >= END;
-            let wanted = token < END && is_first == (place == Place::Start);
-            wanted.then(|| (position as Position, self.words[token as usize] as usize))
-        })
-    }
-
-    /// A counting sort by the first word leaves groups that fit in the cache.
-    fn sort(&self, place: Place) -> Vec<Position> {
-        let mut next = vec![0; self.end as usize];
-        self.positions(place).for_each(|(_, word)| next[word] += 1);
-        let total = next.iter_mut().fold(0, |start, count| start + std::mem::replace(count, start));
-        let mut sorted = vec![0; total];
-        for (position, word) in self.positions(place) {
-            sorted[next[word]] = position;
-            next[word] += 1;
-        }
-        let (mut start, mut keys) = (0, Vec::new());
-        for end in next {
-            keys.clear();
-            keys.extend(sorted[start..end].iter().map(|&position| Key::from(position)));
-            self.sort_group(&mut keys, 1);
-            sorted[start..end].iter_mut().zip(&keys).for_each(|(position, &key)| *position = key as Position);
-            start = end;
-        }
-        sorted
-    }
-
-    /// Sorts positions that share their first `depth` words.
-    fn sort_group(&self, keys: &mut [Key], depth: usize) {
-        let words_per_key = ((Key::BITS - Position::BITS) / self.bits) as usize;
-        let mut groups = vec![(keys, depth)];
-        while let Some((keys, depth)) = groups.pop() {
-            // Fetching first lets the trips to memory overlap.
-            std::hint::black_box(keys.iter().fold(0, |sum, &key| sum ^ self.tokens[key as Position as usize + depth]));
-            for key in keys.iter_mut() {
-                let position = *key as Position;
-                *key = self.pack(position as usize + depth, words_per_key) << Position::BITS | Key::from(position);
-            }
-            keys.sort_unstable();
-            let ties = keys.chunk_by_mut(|a, b| a >> Position::BITS == b >> Position::BITS);
-            let goes_on = |key: Key| (key >> Position::BITS) % (1 << self.bits) != Key::from(self.end);
-            groups.extend(ties.filter(|tie| tie.len() > 1 && goes_on(tie[0])).map(|tie| (tie, depth + words_per_key)));
-        }
-    }
-
-    /// `count` words from `start` on, padded with ends.
-    fn pack(&self, start: usize, count: usize) -> Key {
-        let mut at = start;
-        (0..count).fold(0, |packed, _| {
-            let token = self.tokens[at];
-            at += usize::from(token < END);
-            packed << self.bits | Key::from(self.words.get(token as usize).copied().unwrap_or(self.end))
-        })
     }
 }

@@ -8,7 +8,6 @@ use super::segment::{Segment, Stored};
 use super::vocabulary::Token;
 use crate::family::PhraseRef;
 use crate::order::Candidate;
-use crate::strings::Strings;
 use crate::{Blocklist, Family, Phrase};
 
 /// Each layer is at least this many times the size of the next. So there are few, and a phrase is seldom merged.
@@ -31,10 +30,11 @@ pub(super) struct Layer {
 impl Layer {
     fn new(segment: Segment) -> Self {
         let mask = Mask::new(&segment);
-        Self { len: segment.scores.len(), segment: Arc::new(segment), current: Arc::clone(&mask), allowed: mask }
+        Self { len: segment.len(), segment: Arc::new(segment), current: Arc::clone(&mask), allowed: mask }
     }
 
-    fn phrases(&self) -> impl Iterator<Item = Stored<'_>> {
+    /// The current phrases, most popular first.
+    pub fn phrases(&self) -> impl Iterator<Item = Stored<'_>> {
         self.segment.phrases().filter(|phrase| self.current.shows(phrase.start))
     }
 
@@ -49,16 +49,14 @@ impl Layer {
         let vocabulary = &self.segment.vocabulary;
         let tokens = 0..vocabulary.token_count() as Token;
         let watched: Vec<bool> = tokens.map(|token| blocklist.watches(vocabulary.word(token).folded)).collect();
-        let is_blocked = |phrase: &Stored| {
-            phrase.tokens().iter().any(|&token| watched[token as usize])
-                && blocklist.hides_words(&phrase.words(), phrase.in_catalog())
-        };
+        let is_blocked =
+            |phrase: &Stored| phrase.tokens().any(|token| watched[token as usize]) && blocklist.hides_candidate(phrase);
         let blocked = if watched.contains(&true) { self.phrases().filter(is_blocked).collect() } else { Vec::new() };
         Self { allowed: self.current.hiding(&self.segment, &blocked), ..self.clone() }
     }
 
     fn is_mostly_gone(&self) -> bool {
-        2 * self.len < self.segment.scores.len()
+        2 * self.len < self.segment.len()
     }
 }
 
@@ -110,7 +108,7 @@ impl Layers {
         let mut all: Vec<Layer> = self.all.iter().zip(&gone).map(|(layer, gone)| layer.without(gone)).collect();
         let merged = all.split_off(layers_to_keep(&all, added.len()));
         if !added.is_empty() || merged.iter().any(|layer| layer.len > 0) {
-            all.push(Layer::new(merge(&merged, added, match_inside)).with_blocklist(&self.blocklist));
+            all.push(Layer::new(build::segment(added, &merged, match_inside)).with_blocklist(&self.blocklist));
         }
         Self { all, blocklist: self.blocklist.clone() }
     }
@@ -118,8 +116,8 @@ impl Layers {
     /// One segment that holds just the current phrases.
     pub fn flattened(&self, match_inside: bool) -> Arc<Segment> {
         match self.all.as_slice() {
-            [only] if only.len == only.segment.scores.len() => Arc::clone(&only.segment),
-            all => Arc::new(merge(all, Vec::new(), match_inside)),
+            [only] if only.len == only.segment.len() => Arc::clone(&only.segment),
+            all => Arc::new(build::segment(Vec::new(), all, match_inside)),
         }
     }
 }
@@ -138,21 +136,4 @@ fn layers_to_keep(layers: &[Layer], added: usize) -> usize {
         merged += layers[kept].len;
     }
     kept
-}
-
-fn merge(layers: &[Layer], added: Vec<PhraseRef>, match_inside: bool) -> Segment {
-    let kept = || layers.iter().flat_map(Layer::phrases);
-    let (mut texts, mut text) = (Strings::default(), String::new());
-    for phrase in kept() {
-        text.clear();
-        phrase.write_text(&mut text);
-        texts.push(&text);
-    }
-    let mut phrases = added;
-    phrases.extend(kept().enumerate().map(|(number, phrase)| PhraseRef {
-        text: texts.get(number),
-        score: phrase.score(),
-        in_catalog: phrase.in_catalog(),
-    }));
-    build::segment(phrases, match_inside)
 }

@@ -28,7 +28,7 @@ impl Mask {
         let mut hidden = self.hidden.clone();
         hidden.resize(segment.tokens.len().div_ceil(64), 0);
         for phrase in phrases {
-            for position in (phrase.start as usize..).take(phrase.tokens().len()) {
+            for position in (phrase.start as usize..).take(phrase.tokens().count()) {
                 hidden[position / 64] |= 1 << (position % 64);
             }
         }

@@ -53,13 +53,27 @@ fn parents(level: &[Position]) -> Vec<Position> {
 }
 
 /// Neighbouring nodes on one level, and the lowest of their values that has not been drawn.
+/// It is packed into one number, which orders runs by that value and keeps the heap fast.
 #[derive(Clone, Copy, PartialEq, Eq, PartialOrd, Ord)]
-struct Run {
-    least: Position,
-    start: u32,
-    len: u8,
-    /// 0 for the positions themselves.
-    level: u8,
+struct Run(u128);
+
+impl Run {
+    /// Level 0 is the positions themselves.
+    fn new(least: Position, level: u8, nodes: Range<usize>) -> Self {
+        Self(u128::from(least) << 96 | u128::from(level) << 64 | (nodes.start as u128) << 32 | nodes.end as u128)
+    }
+
+    fn least(self) -> Position {
+        (self.0 >> 96) as Position
+    }
+
+    fn level(self) -> u8 {
+        (self.0 >> 64) as u8
+    }
+
+    fn nodes(self) -> Range<usize> {
+        (self.0 >> 32) as u32 as usize..self.0 as u32 as usize
+    }
 }
 
 pub(super) struct Ascending<'a> {
@@ -94,17 +108,18 @@ impl<'a> Ascending<'a> {
     fn queue(&mut self, level: u8, nodes: Range<usize>, floor: Position) {
         let values = &self.level(level)[nodes.clone()];
         // Values below the floor wrap around to the top, which keeps the loop free of branches.
-        let above_floor = values.iter().fold(NONE, |least, value| least.min(value.wrapping_sub(floor)));
+        let least = |values: &[Position]| values.iter().fold(NONE, |least, value| least.min(value.wrapping_sub(floor)));
+        // With the length known, the compiler unrolls the usual case.
+        let above_floor = if values.len() == FANOUT { least(&values[..FANOUT]) } else { least(values) };
         if above_floor < NONE - floor {
-            let run = Run { least: above_floor + floor, start: nodes.start as u32, len: nodes.len() as u8, level };
-            self.runs.push(Reverse(run));
+            self.runs.push(Reverse(Run::new(above_floor + floor, level, nodes)));
         }
     }
 
     /// Follows a drawn value down to its position, and queues what is left beside it on each level.
-    fn follow_up(&mut self, Run { least, start, len, level }: Run) {
-        let mut nodes = start as usize..start as usize + usize::from(len);
-        for level in (1..=level).rev() {
+    fn follow_up(&mut self, run: Run) {
+        let (least, mut nodes) = (run.least(), run.nodes());
+        for level in (1..=run.level()).rev() {
             self.queue(level, nodes.clone(), least + 1);
             let holder = nodes.start + self.level(level)[nodes].iter().take_while(|&&value| value != least).count();
             nodes = holder * FANOUT..((holder + 1) * FANOUT).min(self.level(level - 1).len());
@@ -121,6 +136,6 @@ impl Iterator for Ascending<'_> {
             self.follow_up(run);
         }
         self.drawn = self.runs.pop().map(|Reverse(run)| run);
-        self.drawn.map(|run| run.least)
+        self.drawn.map(Run::least)
     }
 }

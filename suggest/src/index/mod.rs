@@ -10,12 +10,14 @@
 
 mod any_order;
 mod build;
+mod interleave;
 mod layers;
 mod mask;
 mod minima;
 mod search;
 mod segment;
 mod snapshot;
+mod sorter;
 mod suffixes;
 mod typos;
 mod vocabulary;
@@ -43,7 +45,7 @@ pub struct Index {
 
 impl Index {
     pub(crate) fn new(phrases: Vec<PhraseRef>, settings: &IndexSettings) -> Self {
-        Self::from_segment(build::segment(phrases, settings.match_inside), settings.clone())
+        Self::from_segment(build::segment(phrases, &[], settings.match_inside), settings.clone())
     }
 
     fn from_segment(segment: Segment, settings: IndexSettings) -> Self {

@@ -1,15 +1,13 @@
 //! The index as a source of candidates.
 
-use std::iter::Peekable;
-
 use api::IndexSettings;
 use smallvec::SmallVec;
 
 use super::any_order::AnyOrder;
 use super::layers::{Layer, Layers};
 use super::segment::{Segment, Stored};
-use super::typos;
 use super::vocabulary::Span;
+use super::{interleave, typos};
 use crate::Query;
 use crate::order::{Place, Source, Way};
 
@@ -34,11 +32,7 @@ impl<'a> Source for Search<'a> {
         };
         let offered = offered && (place == Place::Start || self.settings.match_inside);
         let layers = if offered { self.layers.all.as_slice() } else { &[] };
-        let mut streams: SmallVec<[_; 2]> = SmallVec::new();
-        streams.extend(
-            layers.iter().filter_map(|layer| self.matches_in(layer, query, way, place)).map(Iterator::peekable),
-        );
-        std::iter::from_fn(move || most_popular(&mut streams))
+        interleave::by_popularity(layers.iter().filter_map(move |layer| self.matches_in(layer, query, way, place)))
     }
 }
 
@@ -84,12 +78,4 @@ impl<'a> Search<'a> {
 /// The tokens that each word of the query stands for, unless the segment lacks one of the words.
 fn pattern(segment: &Segment, query: &Query) -> Option<Pattern> {
     query.words().map(|typed| segment.vocabulary.matching(typed)).collect()
-}
-
-fn most_popular<'a>(streams: &mut [Peekable<impl Iterator<Item = Stored<'a>>>]) -> Option<Stored<'a>> {
-    if let [only] = streams {
-        return only.next();
-    }
-    let heads = streams.iter_mut().filter_map(|stream| Some((*stream.peek()?, stream)));
-    heads.min_by(|(a, _), (b, _)| a.by_popularity(*b))?.1.next()
 }

@@ -1,31 +1,31 @@
 //! An immutable set of phrases.
 
-use std::cmp::Ordering;
 use std::ops::Range;
 
 use super::suffixes::Suffixes;
 use super::vocabulary::{Span, Token, Vocabulary};
-use crate::order::{Candidate, Place, WordList};
+use crate::order::{Candidate, Place};
+use crate::text::Word;
 
 /// An offset into [`Segment::tokens`]. The lower it is, the more popular the phrase.
 pub(super) type Position = u32;
 
-/// Tokens from this one up close a phrase. Their low bits hold its number and whether it is in the catalog.
+/// Tokens from this one up close a phrase. Their low bits hold the number of its score, and whether it is in the catalog.
 pub(super) const END: Token = 1 << 31;
 const IN_CATALOG: Token = 1 << 30;
 /// Matches the end of any phrase.
 pub(super) const ANY_END: Span = END..Token::MAX;
 
-pub(super) fn end_token(number: usize, in_catalog: bool) -> Token {
-    assert!(number < IN_CATALOG as usize - 1, "too many phrases for one index");
-    END | if in_catalog { IN_CATALOG } else { 0 } | number as Token
+pub(super) fn end_token(score: usize, in_catalog: bool) -> Token {
+    assert!(score < IN_CATALOG as usize - 1, "too many phrases for one index");
+    END | if in_catalog { IN_CATALOG } else { 0 } | score as Token
 }
 
 pub(super) struct Segment {
     pub vocabulary: Vocabulary,
     /// Each phrase's words and then an end token, most popular phrase first.
     pub tokens: Vec<Token>,
-    /// By phrase number.
+    /// Each distinct score, highest first.
     pub scores: Vec<f64>,
     /// By [`Place`]. Those inside are left out if queries may not match there.
     pub suffixes: [Suffixes; 2],
@@ -36,6 +36,11 @@ impl Segment {
     pub fn new(vocabulary: Vocabulary, tokens: Vec<Token>, scores: Vec<f64>, sorted: [Vec<Position>; 2]) -> Self {
         let suffixes = sorted.map(|positions| Suffixes::new(positions, &tokens, vocabulary.token_count()));
         Self { vocabulary, tokens, scores, suffixes }
+    }
+
+    /// How many phrases it holds.
+    pub fn len(&self) -> usize {
+        self.suffixes(Place::Start).positions.len()
     }
 
     pub fn suffixes(&self, place: Place) -> &Suffixes {
@@ -78,19 +83,18 @@ impl Segment {
 /// A phrase in a segment.
 #[derive(Clone, Copy)]
 pub(super) struct Stored<'a> {
-    segment: &'a Segment,
+    pub segment: &'a Segment,
     pub start: Position,
 }
 
 impl<'a> Stored<'a> {
     /// Without the end token.
-    pub fn tokens(self) -> &'a [Token] {
-        let rest = &self.segment.tokens[self.start as usize..];
-        &rest[..rest.iter().take_while(|&&token| token < END).count()]
+    pub fn tokens(self) -> impl Iterator<Item = Token> + Clone {
+        self.segment.tokens[self.start as usize..].iter().copied().take_while(|&token| token < END)
     }
 
     fn end_token(self) -> Token {
-        self.segment.tokens[self.start as usize + self.tokens().len()]
+        self.segment.tokens[self.start as usize + self.tokens().count()]
     }
 
     pub fn score(self) -> f64 {
@@ -98,16 +102,11 @@ impl<'a> Stored<'a> {
     }
 
     fn pieces(self) -> impl Iterator<Item = &'a str> {
-        self.tokens().iter().map(|&token| self.segment.vocabulary.shown(token))
+        self.tokens().map(move |token| self.segment.vocabulary.shown(token))
     }
 
     pub fn bytes(self) -> impl Iterator<Item = u8> {
         self.pieces().flat_map(str::bytes)
-    }
-
-    /// Across segments, the order that positions have within one.
-    pub fn by_popularity(self, other: Self) -> Ordering {
-        other.score().total_cmp(&self.score()).then_with(|| self.bytes().cmp(other.bytes()))
     }
 }
 
@@ -118,8 +117,8 @@ impl PartialEq for Stored<'_> {
 }
 
 impl Candidate for Stored<'_> {
-    fn words(&self) -> WordList<'_> {
-        self.tokens().iter().map(|&token| self.segment.vocabulary.word(token)).collect()
+    fn words(&self) -> impl Iterator<Item = Word<'_>> + Clone {
+        self.tokens().map(|token| self.segment.vocabulary.word(token))
     }
 
     fn in_catalog(&self) -> bool {

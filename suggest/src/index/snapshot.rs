@@ -1,7 +1,7 @@
 //! A segment as bytes.
 //!
 //! After the magic and the version come seven arrays, little-endian: the settings as JSON, the vocabulary's text and
-//! bounds, the tokens, the scores, and the sorted positions of first and of later words. Each is written as its
+//! bounds, the tokens, the distinct scores, and the sorted positions of first and of later words. Each is written as its
 //! length, a checksum, its items and another checksum. A checksum is the CRC-32 of all before it, so that a length is
 //! known to be sound before memory is set aside for it.
 
@@ -75,7 +75,7 @@ pub(super) fn read(input: impl Read) -> Result<(Segment, IndexSettings), Snapsho
     let sorted = [input.take_array(u32::from_le_bytes)?, input.take_array(u32::from_le_bytes)?];
     let has_more = input.stream.take(1).read_to_end(&mut Vec::new())? > 0;
 
-    let is_whole = !has_more && tokens.last().is_none_or(|&last| last >= END) && sorted[0].len() == scores.len();
+    let is_whole = !has_more && tokens.last().is_none_or(|&last| last >= END);
     let spellings = String::from_utf8(text).ok().and_then(|text| Strings::from_parts(text, bounds));
     match (serde_json::from_slice(&settings), spellings) {
         (Ok(settings), Some(spellings)) if is_whole => {

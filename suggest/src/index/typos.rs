@@ -7,7 +7,6 @@ use std::ops::Range;
 
 use super::search::Pattern;
 use super::segment::{END, Segment};
-use super::vocabulary::{gallop, partition_point};
 use crate::Query;
 use crate::order::Place;
 
@@ -138,8 +137,7 @@ impl Walk<'_> {
             return self.word_start(suffixes, node.depth + 1);
         }
         for &byte in c.encode_utf8(&mut [0; 4]).as_bytes() {
-            words.start = partition_point(words.clone(), |word| vocabulary.byte(word, offset) < byte);
-            words.end = gallop(words.clone(), |word| vocabulary.byte(word, offset) == byte);
+            words = vocabulary.going_on_with(words, offset, byte);
             offset += 1;
         }
         (!words.is_empty()).then(|| Node { suffixes: node.suffixes.clone(), depth: node.depth, words, offset })

@@ -48,6 +48,7 @@ impl Vocabulary {
         self.spellings.len() / 3
     }
 
+    #[inline]
     pub fn word(&self, token: Token) -> Word<'_> {
         let first = 3 * token as usize;
         Word { folded: self.spellings.get(first), marked: self.spellings.get(first + 1) }
@@ -104,9 +105,26 @@ impl Vocabulary {
 
     /// A byte of a word, or 0 past its end.
     pub fn byte(&self, word: usize, offset: usize) -> u8 {
-        match self.keys[word].to_be_bytes().get(offset) {
-            Some(&byte) => byte,
-            None => self.folded(word).as_bytes().get(offset).copied().unwrap_or(0),
+        if offset < 8 {
+            (self.keys[word] >> (56 - 8 * offset)) as u8
+        } else {
+            self.folded(word).as_bytes().get(offset).copied().unwrap_or(0)
+        }
+    }
+
+    /// Of words that share their first `offset` bytes, those that go on with `byte`.
+    pub fn going_on_with(&self, words: Range<usize>, offset: usize, byte: u8) -> Range<usize> {
+        if offset >= 8 {
+            let start = partition_point(words.clone(), |word| self.byte(word, offset) < byte);
+            return start..gallop(start..words.end, |word| self.byte(word, offset) == byte);
+        }
+        let byte_of = |key: u64| (key >> (56 - 8 * offset)) as u8;
+        let start = words.start + self.keys[words.clone()].partition_point(|&key| byte_of(key) < byte);
+        match &self.keys[start..words.end] {
+            rest @ [first, ..] if byte_of(*first) == byte => {
+                start..start + rest.partition_point(|&key| byte_of(key) == byte)
+            }
+            _ => start..start,
         }
     }
 }

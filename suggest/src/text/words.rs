@@ -77,6 +77,7 @@ impl Words {
         self.ends.len()
     }
 
+    #[inline]
     pub fn get(&self, number: usize) -> Word<'_> {
         let start = number.checked_sub(1).map_or([0, 0], |previous| self.ends[previous].map(|end| end + 1));
         let end = self.ends[number];

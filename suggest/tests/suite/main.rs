@@ -1,9 +1,22 @@
 //! Tests of the public API.
 
+mod blocking;
 mod cases;
+mod changes;
+mod files;
+mod lookup;
+mod merging;
+mod model;
+mod snapshots;
+mod text;
 
 use api::{BlockedTerm, IndexSettings};
 use autocomplete_suggest::{Blocklist, Index, Mentions, Origin, Query};
+use proptest::test_runner::{Config, RngSeed};
+
+fn seeded(cases: u32) -> Config {
+    Config { cases, rng_seed: RngSeed::Fixed(1), failure_persistence: None, ..Config::default() }
+}
 
 fn mentions(phrases: &[(&str, f64)]) -> Mentions {
     let mut mentions = Mentions::default();
@@ -23,6 +36,10 @@ fn term(term: &str) -> BlockedTerm {
 
 fn answer(index: &Index, query: &str, limit: usize, blocklist: &Blocklist) -> Vec<String> {
     index.suggest(&Query::new(query), limit, blocklist).iter().map(String::from).collect()
+}
+
+fn top(index: &Index, query: &str) -> Vec<String> {
+    answer(index, query, 10, &Blocklist::default())
 }
 
 fn snapshot(index: &Index) -> Vec<u8> {

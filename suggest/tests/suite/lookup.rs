@@ -1,0 +1,78 @@
+//! Matching and order, beyond the examples in `matching.json`.
+
+use api::IndexSettings;
+use autocomplete_suggest::{Folded, Query};
+
+use crate::{index, mentions, top};
+
+#[test]
+fn each_phrase_is_found_by_each_of_its_prefixes() {
+    let exact = IndexSettings { any_word_order: false, typo_tolerance: false, ..IndexSettings::default() };
+    let long = "điện thoại ".repeat(90) + "cũ";
+    let phrases = [
+        "Nồi chiên (không dầu) 4.5L",
+        "áo+quần c++ Levi’s",
+        "Donaudampfschiff Donaudampfer",
+        "닭갈비 과자",
+        "ข้าวผัด バッグ",
+        &long,
+    ];
+    let index = mentions(&phrases.map(|phrase| (phrase, 1.0))).into_index(&exact).0;
+    for phrase in phrases {
+        for spelling in [phrase, &phrase.to_uppercase(), Folded::new(phrase).as_str()] {
+            let prefixes = spelling.char_indices().map(|(at, c)| &spelling[..at + c.len_utf8()]);
+            for prefix in prefixes.filter(|prefix| !Query::new(prefix).is_too_short()) {
+                assert!(top(&index, prefix).iter().any(|found| found == phrase), "{prefix:?}");
+            }
+        }
+    }
+}
+
+#[test]
+fn a_query_needs_two_letters() {
+    for short in ["", "a", "á", "a ", "++", "🔥🔥", "ㄱ", "バ", "茶"] {
+        assert!(Query::new(short).is_too_short(), "{short}");
+    }
+    for enough in ["ao", "a 1", "c#", "가", "緑茶"] {
+        assert!(!Query::new(enough).is_too_short(), "{enough}");
+    }
+}
+
+#[test]
+fn a_finished_word_agrees_only_with_the_same_marks() {
+    let index = index(&[("dầu tây", 9.0), ("dâu tây", 1.0)]);
+    assert_eq!(top(&index, "dâu"), ["dầu tây", "dâu tây"]);
+    assert_eq!(top(&index, "dâu t"), ["dâu tây", "dầu tây"]);
+}
+
+#[test]
+fn marks_are_judged_among_fifty_matches() {
+    let texts: Vec<String> = (0..49).map(|number| format!("bán {number}")).collect();
+    let phrases: Vec<_> = texts.iter().map(|text| (text.as_str(), 2.0)).chain([("bàn học", 1.0)]).collect();
+    assert_eq!(top(&index(&phrases), "bàn")[0], "bàn học");
+}
+
+#[test]
+fn typos_are_allowed_by_length() {
+    let index = index(&[("bluetooth speaker", 1.0)]);
+    for found in ["bleu", "lbue", "xlue", "bluetoothspe", "blue tooth", "bleutooht s", "blutoth spe", "spaek"] {
+        assert_eq!(top(&index, found), ["bluetooth speaker"], "{found}");
+    }
+    for missed in ["bul", "bleutto", "blxxtxoth"] {
+        assert!(top(&index, missed).is_empty(), "{missed}");
+    }
+}
+
+#[test]
+fn settings_turn_features_off() {
+    let with = |settings| mentions(&[("áo thun nam", 1.0)]).into_index(&settings).0;
+    let all = IndexSettings::default;
+    let finds = |settings| {
+        let index = with(settings);
+        ["thun", "nam ao", "ao thnu"].map(|query| !top(&index, query).is_empty())
+    };
+    assert_eq!(finds(all()), [true, true, true]);
+    assert_eq!(finds(IndexSettings { match_inside: false, ..all() }), [false, true, true]);
+    assert_eq!(finds(IndexSettings { any_word_order: false, ..all() }), [true, false, true]);
+    assert_eq!(finds(IndexSettings { typo_tolerance: false, ..all() }), [true, true, false]);
+}

@@ -1,0 +1,232 @@
+//! The index against a model that reads every phrase, through random changes, blocks and snapshots.
+
+use std::collections::BTreeMap;
+
+use api::IndexSettings;
+use autocomplete_suggest::{Blocklist, Family, Folded, Index, Mentions, Origin, Phrase};
+use proptest::collection::vec;
+use proptest::prelude::*;
+use proptest::sample::select;
+
+use crate::{answer, seeded, snapshot, term};
+
+/// Few and alike, so that phrases collide. No word has two marks, so a typed mark agrees only with itself.
+const WORDS: &[&str] =
+    &["ba", "bà", "ban", "bàn", "bán", "banh", "an", "na", "a", "чаи", "bananabread", "bananabran", "bananabr"];
+
+struct Model {
+    settings: IndexSettings,
+    families: BTreeMap<Folded, Vec<Phrase>>,
+}
+
+/// A word as written and as folded.
+type Word = (String, String);
+
+fn words(text: &str) -> Vec<Word> {
+    text.split_whitespace().map(|word| (word.to_lowercase(), Folded::new(word).as_str().to_owned())).collect()
+}
+
+struct Typed {
+    words: Vec<Word>,
+    open: bool,
+}
+
+impl Typed {
+    fn fits(&self, number: usize, word: &Word, with_marks: bool) -> bool {
+        let (written, folded) = &self.words[number];
+        let (typed, word) = if with_marks && written != folded { (written, &word.0) } else { (folded, &word.1) };
+        typed == word || (self.open && number + 1 == self.words.len() && word.starts_with(typed))
+    }
+
+    fn leads(&self, words: &[Word], with_marks: bool) -> bool {
+        (0..self.words.len()).all(|n| words.get(n).is_some_and(|word| self.fits(n, word, with_marks)))
+    }
+
+    fn is_among(&self, words: &[Word]) -> bool {
+        let mut left = words.to_vec();
+        (0..self.words.len())
+            .all(|n| left.iter().position(|word| self.fits(n, word, false)).map(|at| left.remove(at)).is_some())
+    }
+
+    fn has_its_marks_among(&self, words: &[Word]) -> bool {
+        (0..self.words.len())
+            .all(|n| self.words[n].0 == self.words[n].1 || words.iter().any(|word| self.fits(n, word, true)))
+    }
+
+    fn leads_with_typos(&self, words: &[Word], typos: usize) -> bool {
+        let chars = |words: &[Word]| words.iter().flat_map(|word| word.1.chars().chain([' '])).collect::<Vec<_>>();
+        let typed = chars(&self.words);
+        is_near(&typed[..typed.len() - usize::from(self.open)], 0, &chars(words), typos, if typos > 1 { 3 } else { 0 })
+    }
+}
+
+/// Whether `typed[at..]` is a prefix of `text` but for `typos` edits, of which the last is at `last_from` or later.
+fn is_near(typed: &[char], at: usize, text: &[char], typos: usize, last_from: usize) -> bool {
+    let go = |typed_step: usize, text_step: usize, cost: usize| {
+        text.get(text_step..).is_some_and(|text| is_near(typed, at + typed_step, text, typos - cost, last_from))
+    };
+    let Some(next) = typed.get(at) else { return true };
+    let may_edit = typos > 1 || (typos == 1 && at >= last_from);
+    let is_swap = text.get(1) == Some(next) && text.first() == typed.get(at + 1);
+    (text.first() == Some(next) && go(1, 1, 0))
+        || (may_edit && (go(1, 0, 1) || go(0, 1, 1) || go(1, 1, 1) || (is_swap && go(2, 2, 1))))
+}
+
+type Listed<'a> = (&'a str, Vec<Word>);
+
+impl Model {
+    /// The phrases that are not hidden, most popular first.
+    fn listed(&self, blocklist: &Blocklist) -> Vec<Listed<'_>> {
+        let mut phrases: Vec<_> =
+            self.families.values().flatten().filter(|p| !blocklist.hides(&p.text, p.in_catalog)).collect();
+        phrases.sort_by(|a, b| b.score.total_cmp(&a.score).then(a.text.cmp(&b.text)));
+        phrases.into_iter().map(|phrase| (phrase.text.as_str(), words(&phrase.text))).collect()
+    }
+
+    fn answer<'a>(&self, listed: &[Listed<'a>], query: &str) -> Vec<&'a str> {
+        let IndexSettings { match_inside, any_word_order, typo_tolerance, .. } = self.settings;
+        let typed = Typed { words: words(query), open: !query.ends_with(' ') };
+        let letters = query.chars().filter(|&c| c != ' ').count();
+        let starts =
+            |words: &[Word], inside: bool| if inside { 1..if match_inside { words.len() } else { 1 } } else { 0..1 };
+        if letters < 2 {
+            return Vec::new();
+        }
+        let mut best = rank(listed, |words, inside| {
+            let leads = |with_marks| starts(words, inside).any(|at| typed.leads(&words[at..], with_marks));
+            leads(false).then(|| leads(true))
+        });
+        if best.is_empty() && any_word_order && (2..=16).contains(&typed.words.len()) {
+            best = rank(listed, |words, inside| {
+                let may_match = match_inside || (0..typed.words.len()).any(|n| typed.fits(n, &words[0], false));
+                (!inside && may_match && typed.is_among(words)).then(|| typed.has_its_marks_among(words))
+            });
+        }
+        for typos in 1..=2 {
+            if best.is_empty() && typo_tolerance && letters >= 4 * typos {
+                best = rank(listed, |words, inside| {
+                    let matches = starts(words, inside).any(|at| typed.leads_with_typos(&words[at..], typos));
+                    matches.then(|| typed.has_its_marks_among(words))
+                });
+            }
+        }
+        best
+    }
+}
+
+/// `judge` tells whether a phrase matches, at its start or inside, and if so whether with the marks typed.
+fn rank<'a>(listed: &[Listed<'a>], judge: impl Fn(&[Word], bool) -> Option<bool>) -> Vec<&'a str> {
+    let mut matches = Vec::new();
+    for inside in [false, true] {
+        matches.extend(listed.iter().filter_map(|(text, words)| Some((!judge(words, inside)?, *text))).take(50));
+    }
+    matches.sort_by_key(|&(lacks_marks, _)| lacks_marks);
+    let mut seen = std::collections::HashSet::new();
+    matches.into_iter().map(|(_, text)| text).filter(|text| seen.insert(*text)).take(10).collect()
+}
+
+fn text(most_words: usize) -> impl Strategy<Value = String> {
+    vec(select(WORDS), 1..=most_words).prop_map(|words| words.join(" "))
+}
+
+/// Some phrases share a long start, which a search must see past.
+fn phrase() -> impl Strategy<Value = String> {
+    (
+        select(&["", "", "", "Ba ", "an an an an an ", "a a a a a a a a a a a a a a a a a a a a a a a a a a a a "]),
+        text(4),
+    )
+        .prop_map(|(start, rest)| format!("{start}{rest}"))
+}
+
+fn query() -> impl Strategy<Value = String> {
+    (phrase(), 0..6_usize, vec((0..12_usize, select(&["", "", "b", "n", " ", "x"]), 0..2_usize), 0..3)).prop_map(
+        |(text, cut, edits)| {
+            let text = if edits.is_empty() { text } else { Folded::new(&text).as_str().to_owned() };
+            let mut chars: Vec<char> = text.chars().chain([' ']).collect();
+            chars.truncate(chars.len().saturating_sub(cut));
+            for (at, added, removed) in edits {
+                chars.splice(at.min(chars.len())..(at + removed).min(chars.len()), added.chars());
+            }
+            String::from_iter(chars)
+        },
+    )
+}
+
+/// A score of 0 stands for a removal.
+type Mention = (String, u8, bool);
+
+fn collect(all: &[Mention]) -> Mentions {
+    let mut mentions = Mentions::default();
+    for (text, score, in_catalog) in all.iter().filter(|mention| mention.1 > 0) {
+        mentions.add(text, f64::from(*score), if *in_catalog { Origin::Catalog } else { Origin::Listed });
+    }
+    mentions
+}
+
+fn mentions(most: usize) -> impl Strategy<Value = Vec<Mention>> {
+    vec((phrase(), 0..6_u8, any::<bool>()), 0..most)
+}
+
+#[derive(Clone, Debug)]
+enum Step {
+    Apply(Vec<Mention>),
+    RemoveEvery(usize),
+    Block { terms: Vec<String>, prepare: bool },
+    Reload,
+}
+
+fn step() -> impl Strategy<Value = Step> {
+    prop_oneof![
+        4 => mentions(8).prop_map(Step::Apply),
+        4 => mentions(80).prop_map(Step::Apply),
+        1 => (1..4_usize).prop_map(Step::RemoveEvery),
+        2 => (vec(text(2), 0..3), any::<bool>()).prop_map(|(terms, prepare)| Step::Block { terms, prepare }),
+        1 => Just(Step::Reload),
+    ]
+}
+
+proptest! {
+    #![proptest_config(seeded(40))]
+
+    #[test]
+    fn lookups_equal_the_model(
+        [match_inside, any_word_order, typo_tolerance] in [prop::bool::weighted(0.8); 3],
+        first in mentions(1200),
+        steps in vec((step(), vec(query(), 20)), 1..10),
+    ) {
+        let settings = IndexSettings { match_inside, any_word_order, typo_tolerance, ..IndexSettings::default() };
+        let mut index = collect(&first).into_index(&settings).0;
+        let families = collect(&first).into_families().into_iter().map(|family| (family.key, family.phrases)).collect();
+        let (mut model, mut blocklist) = (Model { settings, families }, Blocklist::default());
+
+        for (step, queries) in steps {
+            let removal = |key| Family { key, phrases: Vec::new() };
+            let mut changes = Vec::new();
+            match step {
+                Step::Apply(all) => {
+                    changes.extend(all.iter().map(|(text, ..)| removal(Folded::new(text))));
+                    changes.extend(collect(&all).into_families());
+                }
+                Step::RemoveEvery(nth) => changes.extend(model.families.keys().step_by(nth).cloned().map(removal)),
+                Step::Block { terms, prepare } => {
+                    blocklist = Blocklist::new(&terms.iter().map(|text| term(text)).collect::<Vec<_>>());
+                    if prepare {
+                        index.prepare(&blocklist);
+                    }
+                }
+                Step::Reload => index = Index::read_snapshot(snapshot(&index).as_slice()).unwrap(),
+            }
+            model.families.extend(changes.iter().map(|family| (family.key.clone(), family.phrases.clone())));
+            index.apply(changes.clone());
+            index.apply(changes);
+
+            prop_assert_eq!(index.len(), model.families.values().flatten().count());
+            let listed = model.listed(&blocklist);
+            for query in queries {
+                let expected = model.answer(&listed, &query);
+                prop_assert_eq!(answer(&index, &query, 10, &blocklist), &expected[..], "{:?}", query);
+                prop_assert_eq!(answer(&index, &query, 5, &blocklist), &expected[..expected.len().min(5)], "{:?}", query);
+            }
+        }
+    }
+}
