@@ -122,5 +122,5 @@ impl Term {
 
 /// Whether `found` is `pattern`, with all, some or none of its marks.
 fn has_no_other_marks(found: &[Word], pattern: &Words) -> bool {
-    pattern.iter().zip(found).all(|(own, &word)| own.folded == word.folded && own.carries(word))
+    pattern.iter().zip(found).all(|(own, &word)| word.is_less_marked(own))
 }

@@ -39,8 +39,15 @@ pub(crate) trait Candidate: PartialEq {
 pub(crate) trait Source {
     type Candidate: Candidate;
 
-    /// The matches, marks aside, each once and most popular first. None, for a way or place that is not offered.
-    fn matches(&self, query: &Query, way: Way, place: Place) -> impl Iterator<Item = Self::Candidate>;
+    /// Finds nothing in a way that it does not offer.
+    fn search(&self, query: &Query, way: Way) -> impl Matches<Candidate = Self::Candidate>;
+}
+
+pub(crate) trait Matches {
+    type Candidate;
+
+    /// The phrases that match there, marks aside, each once and most popular first.
+    fn at(&mut self, place: Place) -> impl Iterator<Item = Self::Candidate>;
 }
 
 /// Phrases to show, best first.
@@ -101,8 +108,9 @@ type Picks<C> = SmallVec<[C; MAX_SUGGESTIONS]>;
 fn pick<S: Source>(source: &S, query: &Query, way: Way, limit: usize, blocklist: &Blocklist) -> Picks<S::Candidate> {
     let is_allowed = |found: &S::Candidate| !blocklist.hides_candidate(found);
     let (mut best, mut held_back) = (Picks::new(), Picks::new());
+    let mut matches = source.search(query, way);
     for place in [Place::Start, Place::Inside] {
-        for found in source.matches(query, way, place).filter(is_allowed).take(WINDOW) {
+        for found in matches.at(place).filter(is_allowed).take(WINDOW) {
             if best.contains(&found) {
                 continue;
             }

@@ -55,7 +55,8 @@ impl Query {
     /// The other reading of `áo+`: that the sign is a separator, and another word will follow.
     pub(crate) fn with_sign_as_gap(&self) -> Option<Query> {
         let unsigned = || Words::new(self.words.joined().marked.trim_end_matches(['+', '#']));
-        self.words.letters().ends_in_sign().then(|| Query { words: unsigned(), open: false })
+        let other = self.words.letters().ends_in_sign().then(|| Query { words: unsigned(), open: false });
+        other.filter(|query| !query.is_too_short())
     }
 
     /// Whether `words` start with this query, marks aside.
@@ -78,7 +79,7 @@ impl Typed<'_> {
     pub fn agrees_with(self, word: Word) -> bool {
         match (self.word.has_marks(), self.open) {
             (false, _) => self.matches(word),
-            (true, true) => word.carries(self.word),
+            (true, true) => self.word.may_become(word),
             (true, false) => word.marked == self.word.marked,
         }
     }

@@ -10,13 +10,13 @@ use smallvec::SmallVec;
 pub(super) struct Cells<'a> {
     /// Trimmed, and without the empty ones at the end.
     pub values: SmallVec<[Cow<'a, str>; 4]>,
-    /// Whether some cell starts with a quote that is not closed on this line.
-    pub open_quote: bool,
+    /// The first column that starts with a quote that is not closed on this line.
+    pub open_quote: Option<usize>,
 }
 
 impl<'a> Cells<'a> {
     pub fn split(line: &'a str, separator: char) -> Self {
-        let mut cells = Self { values: SmallVec::new(), open_quote: false };
+        let mut cells = Self { values: SmallVec::new(), open_quote: None };
         let mut rest = Some(line);
         while let Some(text) = rest {
             let (value, after) = cells.quoted(text, separator).unwrap_or_else(|| match text.split_once(separator) {
@@ -36,7 +36,7 @@ impl<'a> Cells<'a> {
     fn quoted(&mut self, text: &'a str, separator: char) -> Option<(Cow<'a, str>, Option<&'a str>)> {
         let inside = text.trim_start_matches(' ').strip_prefix('"')?;
         let Some(end) = closing_quote(inside) else {
-            self.open_quote = true;
+            self.open_quote.get_or_insert(self.values.len());
             return None;
         };
         let after = match inside[end + 1..].trim_start_matches(' ') {

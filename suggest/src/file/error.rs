@@ -48,8 +48,14 @@ pub(super) enum Cause {
          the file with a header such as \"phrase,score\" (or \"phrase\", if each line is one)"
     )]
     UnknownHeader(Excerpt),
-    #[error("{0} may be a title or a phrase; remove the lines above the header, or name the column with {NAME_TEXT}")]
+    #[error(
+        "{0} may be a title or a phrase; remove it, or put a header such as \"phrase<TAB>score\" right above the first phrase"
+    )]
     TitleOrPhrase(Excerpt),
+    #[error(
+        "the score in {0} is not a number from 0 up; correct that, or if it is a header, name the column of phrases with {NAME_TEXT}"
+    )]
+    HeaderOrRow(Excerpt),
     #[error("there is no column {0} in {1}; check the name, and that the file has a header")]
     NoSuchColumn(Excerpt, Excerpt),
     #[error("the column {0} may hold the scores; name it with {NAME_SCORE}, or give that an empty name to ignore it")]

@@ -2,7 +2,7 @@
 
 use super::Columns;
 use super::cells::Cells;
-use super::error::{Cause, FileError};
+use super::error::{Cause, Excerpt, FileError};
 use super::json::Fields;
 use super::lines::Line;
 use super::names::Names;
@@ -26,7 +26,7 @@ impl Layout {
             |name: &str, line: &Line| Cause::NoSuchColumn(name.into(), line.text.as_str().into()).at(line.number);
         let named_score = columns.score.as_deref().filter(|name| !name.is_empty());
 
-        if is_json(&first.text) {
+        if is_json(&first.text) || 2 * sample.iter().filter(|line| is_json(&line.text)).count() > sample.len() {
             let lacks_score = |line: &Line| Fields::parse(&line.text, columns).is_ok_and(|fields| !fields.has_score);
             return match named_score {
                 Some(name) if sample.iter().all(lacks_score) => Err(no_such_column(name, first)),
@@ -83,7 +83,6 @@ fn table_at(sample: &[Line], at: usize, separator: char, columns: &Columns) -> O
     let score = names.score(columns).filter(|&score| score != text);
 
     // A usual name may just as well be a phrase, so the lines around it must fit.
-    let is_split = |line: &Line| Cells::split(&line.text, separator).len() > 1;
     let fits = match cells.len() {
         1 => (at == 0 || columns.text.is_some()) && (separator == '\t' || line.text.contains(separator)),
         _ if score.is_some() || columns.text.is_some() => true,
@@ -91,11 +90,23 @@ fn table_at(sample: &[Line], at: usize, separator: char, columns: &Columns) -> O
             !cells.values.iter().any(|cell| is_score(cell))
                 && !above.iter().any(|line| is_scored(line, separator))
                 && 2 * below.iter().filter(|line| line.text.contains(separator)).count() >= below.len()
-                && (at == 0 || below.iter().any(is_split))
+                && (at == 0 || below.iter().any(|line| is_split(line, separator)))
         }
     };
     let header = cells.values.iter().map(|name| name.to_string()).collect();
-    fits.then(|| Table { separator, text, score, width: cells.len(), header, first_line: line.number + 1 })
+    fits.then(|| Table {
+        separator,
+        text,
+        score,
+        width: cells.len(),
+        is_list: cells.len() == 1,
+        header,
+        first_line: line.number + 1,
+    })
+}
+
+fn is_split(line: &Line, separator: char) -> bool {
+    Cells::split(&line.text, separator).len() > 1
 }
 
 fn is_scored(line: &Line, separator: char) -> bool {
@@ -114,28 +125,36 @@ fn unrecognised_scores<'a>(table: &'a Table, rows: &[Line]) -> Option<&'a str> {
 
 fn without_header(sample: &[Line], columns: &Columns) -> Result<Table, FileError> {
     let first = &sample[0];
-    let unknown_header = || Cause::UnknownHeader(first.text.as_str().into()).at(first.number);
-    let bare = |separator| Table { score: columns.score.is_none().then_some(1), ..Table::bare(separator) };
-    let has_tabs = sample.iter().any(|line| Cells::split(&line.text, '\t').len() > 1);
-
-    for separator in if has_tabs { &SEPARATORS[..1] } else { &SEPARATORS[1..] }.iter().copied() {
-        let most = |count: usize| count >= 2 && 5 * count >= 4 * (sample.len() - 1);
-        let width = Cells::split(&first.text, separator).len();
-        if most(sample.iter().filter(|line| is_scored(line, separator)).count()) {
-            return if width > 1 && !is_scored(first, separator) { Err(unknown_header()) } else { Ok(bare(separator)) };
+    let refuse = |cause: fn(Excerpt) -> Cause| Err(cause(first.text.as_str().into()).at(first.number));
+    let bare =
+        |separator, is_list| Table { score: columns.score.is_none().then_some(1), is_list, ..Table::bare(separator) };
+    let most = |test: &dyn Fn(&Line) -> bool| {
+        let count = sample.iter().filter(|line| test(line)).count();
+        count >= 2 && 3 * count >= 2 * sample.len()
+    };
+    let has_tabs = sample.iter().any(|line| is_split(line, '\t'));
+    if has_title(sample, columns) {
+        return refuse(Cause::TitleOrPhrase);
+    }
+    for separator in SEPARATORS.into_iter().filter(|&separator| has_tabs == (separator == '\t')) {
+        if most(&|line| is_scored(line, separator)) {
+            let is_odd = is_split(first, separator) && !is_scored(first, separator);
+            return if is_odd { refuse(Cause::HeaderOrRow) } else { Ok(bare(separator, false)) };
         }
         // In prose a space follows a comma. In a table it seldom does.
-        let is_row = |line: &&Line| {
-            Cells::split(&line.text, separator).len() > 1 && !line.text.contains(&format!("{separator} "))
-        };
-        if !has_tabs && sample.len() > 1 && most(sample.iter().filter(is_row).count()) {
-            return Err(unknown_header());
+        if !has_tabs && most(&|line| is_split(line, separator) && !line.text.contains(&format!("{separator} "))) {
+            return refuse(Cause::UnknownHeader);
         }
     }
-    // A lone usual name, right below lines that a blank one sets apart.
+    Ok(bare('\t', !has_tabs))
+}
+
+/// Whether the first lines have no scores, and stand apart from a table or a lone usual name below them.
+fn has_title(sample: &[Line], columns: &Columns) -> bool {
     let is_name = |line: &Line| Names::new([line.text.as_str()].into_iter()).text(columns).is_some();
-    match sample.windows(2).take(MAX_TITLE_LINES).find(|pair| pair[1].number > pair[0].number + 1) {
-        Some([_, below]) if is_name(below) => Err(Cause::TitleOrPhrase(first.text.as_str().into()).at(first.number)),
-        _ => Ok(bare('\t')),
-    }
+    let mut pairs = sample.array_windows().take(MAX_TITLE_LINES).take_while(|[above, _]| !is_scored(above, '\t'));
+    pairs.any(|[above, below]| {
+        let stands_apart = below.number > above.number + 1 || above.text.starts_with("# ");
+        stands_apart && (is_name(below) || is_scored(below, '\t'))
+    })
 }

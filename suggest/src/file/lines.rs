@@ -15,9 +15,9 @@ pub(super) struct Line {
 }
 
 impl Line {
-    /// A spreadsheet saves an empty row as its separators.
+    /// A spreadsheet saves an empty row as its separators. Text pasted from Markdown brings its fences.
     pub fn is_blank(&self) -> bool {
-        self.text.chars().all(|c| c.is_whitespace() || matches!(c, ',' | ';' | '|'))
+        self.text.starts_with("```") || self.text.chars().all(|c| c.is_whitespace() || matches!(c, ',' | ';' | '|'))
     }
 }
 

@@ -56,7 +56,7 @@ impl Row {
 /// assert_eq!(rows.unwrap(), [Row { text: "áo thun; nam".into(), score: 1234.5 }]);
 /// ```
 pub fn read_phrases<R: Read>(input: R, columns: &Columns) -> impl Iterator<Item = Result<Row, FileError>> + use<R> {
-    let mut reader = Reader { lines: Lines::new(input), columns: columns.clone(), format: None };
+    let mut reader = Reader { lines: Lines::new(input), columns: columns.clone(), format: None, rows: 0, sum: 0.0 };
     let mut failed = false;
     std::iter::from_fn(move || {
         let row = if failed { None } else { reader.next_row().transpose() };
@@ -70,6 +70,9 @@ struct Reader<R> {
     columns: Columns,
     /// Known from the first row on.
     format: Option<(Layout, Notation)>,
+    rows: u64,
+    /// Of the scores so far, by which a row of totals is known.
+    sum: f64,
 }
 
 impl<R: Read> Reader<R> {
@@ -93,7 +96,11 @@ impl<R: Read> Reader<R> {
                     table.row(&line.text, notation)
                 }
             };
-            if let Some(row) = row.map_err(|cause| cause.at(line.number))? {
+            let Some(row) = row.map_err(|cause| cause.at(line.number))? else { continue };
+            let is_total = self.rows > 1 && (row.score - self.sum).abs() < 0.01 && names::is_total(&row.text);
+            if !is_total {
+                self.rows += 1;
+                self.sum += row.score;
                 return Ok(Some(row));
             }
         }

@@ -19,6 +19,13 @@ const SCORE: &[&str] = &[
 /// Numbers that say nothing of popularity.
 const NOT_SCORES: &[&str] = &["", "id", "productid", "sku", "no", "stt", "index", "price", "gia", "year"];
 
+const TOTAL: &[&str] = &["total", "totals", "grandtotal", "sum", "tong", "tongcong"];
+
+/// Whether a spreadsheet might put this before the sum of a column.
+pub(super) fn is_total(text: &str) -> bool {
+    TOTAL.contains(&simplified(text).as_str())
+}
+
 /// Without case, marks, spaces or punctuation: `Search_Term` and `Từ khóa` are usual names too.
 fn simplified(name: &str) -> String {
     Folded::new(name).as_str().replace(' ', "")

@@ -15,7 +15,7 @@ impl Notation {
     pub fn of(sample: Vec<String>) -> Self {
         let readings: Vec<_> = sample.iter().map(|score| Readings::of(score)).collect();
         let proven = readings.iter().find_map(Readings::proven_mark);
-        Self { decimal_mark: proven.or_else(|| mark_by_grouping(&readings)) }
+        Self { decimal_mark: proven.or_else(|| mark_by_grouping(&sample, &readings)) }
     }
 
     /// Nothing, for an empty cell.
@@ -64,15 +64,18 @@ impl Readings {
     }
 }
 
-/// In `12,100`, `9,900`, … `880`, the comma appears just where a number reaches a thousand.
-fn mark_by_grouping(readings: &[Readings]) -> Option<char> {
+/// In `12,100`, `9,900`, `880`, the comma appears just where a number reaches a thousand. And what writes `880` without
+/// decimals would not end a decimal in 0.
+fn mark_by_grouping(sample: &[String], readings: &[Readings]) -> Option<char> {
     let (whole, marked): (Vec<_>, Vec<_>) =
         readings.iter().filter(|r| r.point.is_some()).partition(|r| r.point == r.comma);
-    if whole.is_empty() || whole.iter().any(|r| r.point >= Some(1000.0)) || marked.len() < GROUPING_EVIDENCE {
+    let ends_in_zero = sample.iter().zip(readings).any(|(score, r)| r.point != r.comma && score.ends_with('0'));
+    let fits = !whole.is_empty() && whole.iter().all(|r| r.point < Some(1000.0));
+    if !fits || !(ends_in_zero || marked.len() >= GROUPING_EVIDENCE) {
         return None;
     }
     let groups_by_comma = |readings: &Readings| readings.point > readings.comma;
-    let first = groups_by_comma(marked[0]);
+    let first = groups_by_comma(marked.first()?);
     marked.iter().all(|readings| groups_by_comma(readings) == first).then_some(if first { '.' } else { ',' })
 }
 

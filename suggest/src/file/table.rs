@@ -13,6 +13,8 @@ pub(super) struct Table {
     pub text: usize,
     pub score: Option<usize>,
     pub width: usize,
+    /// Whether the first lines were a plain list.
+    pub is_list: bool,
     /// The names of the columns, if the file gives them.
     pub header: Vec<String>,
     /// The number of the line after the header.
@@ -22,12 +24,21 @@ pub(super) struct Table {
 impl Table {
     /// Text and then a score, with no header.
     pub fn bare(separator: char) -> Self {
-        Self { separator, text: 0, score: Some(1), width: 2, header: Vec::new(), first_line: 0 }
+        Self { separator, text: 0, score: Some(1), width: 2, is_list: false, header: Vec::new(), first_line: 0 }
     }
 
-    /// Adds the lines that a quoted cell runs over. Files with tabs are seldom quoted, so there a quote is just text.
+    /// Whether a quoted cell goes on in the next line. In lists, and before a tab, an open quote is more likely stray.
+    fn is_unfinished(&self, line: &str) -> bool {
+        if self.is_list || !line.contains('"') {
+            return false;
+        }
+        let cells = Cells::split(line, self.separator);
+        cells.open_quote.is_some_and(|column| self.separator != '\t' || column + 1 == cells.len())
+    }
+
+    /// Adds the lines that a quoted cell runs over.
     pub fn complete(&self, line: &mut Line, lines: &mut Lines<impl Read>) -> Result<(), FileError> {
-        while self.separator != '\t' && line.text.contains('"') && Cells::split(&line.text, self.separator).open_quote {
+        while self.is_unfinished(&line.text) {
             let unclosed = Cause::OpenQuote(line.text.as_str().into()).at(line.number);
             let after_quote = loop {
                 let Some(next) = lines.next()?.filter(|_| line.text.len() < MAX_LINE_BYTES) else {
@@ -35,7 +46,7 @@ impl Table {
                 };
                 line.text.extend(["\n", &next.text]);
                 if let Some(at) = closing_quote(&next.text) {
-                    break next.text[at + 1..].trim_start().chars().next();
+                    break next.text[at + 1..].trim_start_matches(' ').chars().next();
                 }
             };
             if after_quote.is_some_and(|c| c != self.separator) {

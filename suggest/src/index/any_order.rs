@@ -14,7 +14,7 @@ const BUDGET: usize = 16_384;
 /// Common words are soon found together, so candidates are sorted in growing rounds.
 const FIRST_ROUND: usize = 256;
 
-/// Yields matches most popular first. A phrase may come twice in a row.
+/// Yields a position in each match, most popular first. A phrase may come twice in a row.
 pub(super) struct AnyOrder<'a> {
     segment: &'a Segment,
     mask: &'a Mask,
@@ -74,19 +74,21 @@ impl<'a> AnyOrder<'a> {
     }
 }
 
-impl<'a> Iterator for AnyOrder<'a> {
-    type Item = Stored<'a>;
+impl Iterator for AnyOrder<'_> {
+    type Item = Position;
 
-    fn next(&mut self) -> Option<Stored<'a>> {
+    fn next(&mut self) -> Option<Position> {
         while self.read < self.candidates.len().min(BUDGET) {
             if self.read == self.sorted {
                 self.sort_another_round();
             }
             let position = self.candidates[self.read];
             self.read += 1;
-            let phrase = self.may_match(position).then(|| self.segment.phrase_around(position));
-            if phrase.is_some_and(|phrase| self.has_every_word(phrase) && self.mask.shows(position)) {
-                return phrase;
+            if self.may_match(position)
+                && self.has_every_word(self.segment.phrase_around(position))
+                && self.mask.shows(position)
+            {
+                return Some(position);
             }
         }
         None

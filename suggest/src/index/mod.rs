@@ -14,6 +14,7 @@ mod interleave;
 mod layers;
 mod mask;
 mod minima;
+mod readings;
 mod search;
 mod segment;
 mod snapshot;
@@ -29,7 +30,7 @@ use api::IndexSettings;
 use arc_swap::ArcSwap;
 
 use self::layers::Layers;
-use self::search::Search;
+use self::search::View;
 use self::segment::Segment;
 pub use self::snapshot::SnapshotError;
 use crate::family::PhraseRef;
@@ -55,11 +56,11 @@ impl Index {
     /// The best phrases for a query: `limit` of them, and at most ten.
     pub fn suggest(&self, query: &Query, limit: usize, blocklist: &Blocklist) -> Suggestions {
         let layers = self.layers.load();
-        let search = Search { layers: &layers, settings: &self.settings, prepared: layers.blocklist.is(blocklist) };
-        if search.prepared {
-            order::suggest(&search, query, limit, &Blocklist::default())
+        let view = View { layers: &layers, settings: &self.settings, prepared: layers.blocklist.is(blocklist) };
+        if view.prepared {
+            order::suggest(&view, query, limit, &Blocklist::default())
         } else {
-            order::suggest(&search, query, limit, blocklist)
+            order::suggest(&view, query, limit, blocklist)
         }
     }
 

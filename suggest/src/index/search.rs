@@ -1,81 +1,98 @@
 //! The index as a source of candidates.
 
 use api::IndexSettings;
+use either::Either;
 use smallvec::SmallVec;
 
 use super::any_order::AnyOrder;
+use super::interleave;
 use super::layers::{Layer, Layers};
+use super::mask::Mask;
 use super::segment::{Segment, Stored};
-use super::vocabulary::Span;
-use super::{interleave, typos};
+use super::typos::Typos;
+use super::vocabulary::Pattern;
 use crate::Query;
-use crate::order::{Place, Source, Way};
+use crate::order::{Matches, Place, Source, Way};
 
-pub(super) type Pattern = SmallVec<[Span; 12]>;
-
-pub(super) struct Search<'a> {
+pub(super) struct View<'a> {
     pub layers: &'a Layers,
     pub settings: &'a IndexSettings,
     /// Whether to leave out what the blocklist of the layers hides.
     pub prepared: bool,
 }
 
-impl<'a> Source for Search<'a> {
+impl<'a> Source for View<'a> {
     type Candidate = Stored<'a>;
 
-    fn matches(&self, query: &Query, way: Way, place: Place) -> impl Iterator<Item = Stored<'a>> {
-        let offered = match way {
-            Way::AsTyped => true,
-            // Words in any order have no one place, so they are all offered as the first.
-            Way::AnyOrder => self.settings.any_word_order && place == Place::Start,
-            Way::Typos(_) => self.settings.typo_tolerance,
-        };
-        let offered = offered && (place == Place::Start || self.settings.match_inside);
-        let layers = if offered { self.layers.all.as_slice() } else { &[] };
-        interleave::by_popularity(layers.iter().filter_map(move |layer| self.matches_in(layer, query, way, place)))
+    fn search(&self, query: &Query, way: Way) -> impl Matches<Candidate = Stored<'a>> {
+        let layers = self.layers.all.iter().filter_map(|layer| self.search_layer(layer, query, way)).collect();
+        Search { layers, match_inside: self.settings.match_inside }
     }
 }
 
-impl<'a> Search<'a> {
-    fn matches_in(
-        &self,
-        layer: &'a Layer,
-        query: &Query,
-        way: Way,
-        place: Place,
-    ) -> Option<impl Iterator<Item = Stored<'a>> + use<'a>> {
-        let segment = &*layer.segment;
-        let mask = if self.prepared { &*layer.allowed } else { &*layer.current };
-        let (mut in_ranges, mut in_any_order) = (None, None);
-        match way {
-            Way::AsTyped => {
-                let found = Some(segment.find(place, &pattern(segment, query)?)).filter(|found| !found.is_empty())?;
-                in_ranges = Some(mask.best(segment, place, &[found]));
+impl<'a> View<'a> {
+    fn search_layer(&self, layer: &'a Layer, query: &Query, way: Way) -> Option<LayerSearch<'a>> {
+        let (segment, settings) = (&*layer.segment, self.settings);
+        let plan = match way {
+            Way::AsTyped => Plan::AsTyped(segment.vocabulary.pattern(query)?),
+            Way::AnyOrder if settings.any_word_order => Plan::AnyOrder(segment.vocabulary.pattern(query)?),
+            Way::Typos(typos) if settings.typo_tolerance => {
+                Plan::Typos(Box::new(Typos::new(segment, query, typos, settings.match_inside)?))
             }
-            Way::Typos(typos) => {
-                let found = typos::find(segment, place, query, typos, self.settings.match_inside);
-                in_ranges = Some(mask.best(segment, place, &found));
-            }
-            Way::AnyOrder => {
-                in_any_order =
-                    Some(AnyOrder::new(segment, mask, &pattern(segment, query)?, self.settings.match_inside)?);
-            }
-        }
-        let mut next = move || match (&mut in_ranges, place) {
-            (Some(positions), Place::Start) => positions.next().map(|start| segment.phrase_at(start)),
-            (Some(positions), Place::Inside) => positions.next().map(|position| segment.phrase_around(position)),
-            (None, _) => in_any_order.as_mut()?.next(),
+            Way::AnyOrder | Way::Typos(_) => return None,
         };
+        Some(LayerSearch { segment, mask: if self.prepared { &layer.allowed } else { &layer.current }, plan })
+    }
+}
+
+struct Search<'a> {
+    layers: SmallVec<[LayerSearch<'a>; 3]>,
+    match_inside: bool,
+}
+
+impl<'a> Matches for Search<'a> {
+    type Candidate = Stored<'a>;
+
+    fn at(&mut self, place: Place) -> impl Iterator<Item = Stored<'a>> {
+        let match_inside = self.match_inside;
+        interleave::by_popularity(self.layers.iter_mut().filter_map(move |layer| layer.at(place, match_inside)))
+    }
+}
+
+struct LayerSearch<'a> {
+    segment: &'a Segment,
+    mask: &'a Mask,
+    plan: Plan<'a>,
+}
+
+/// The part of a search that both places share.
+enum Plan<'a> {
+    AsTyped(Pattern),
+    AnyOrder(Pattern),
+    Typos(Box<Typos<'a>>),
+}
+
+impl<'a> LayerSearch<'a> {
+    fn at(&mut self, place: Place, match_inside: bool) -> Option<impl Iterator<Item = Stored<'a>> + use<'a>> {
+        let Self { segment, mask, .. } = *self;
+        let positions = match (&mut self.plan, place) {
+            (_, Place::Inside) if !match_inside => return None,
+            (Plan::AsTyped(pattern), _) => {
+                let found = Some(segment.find(place, pattern)).filter(|found| !found.is_empty())?;
+                Either::Left(mask.best(segment, place, &[found]))
+            }
+            (Plan::Typos(typos), _) => Either::Left(mask.best(segment, place, &typos.find(place))),
+            // Words in any order have no one place, so they are all offered as the first.
+            (Plan::AnyOrder(pattern), Place::Start) => {
+                Either::Right(AnyOrder::new(segment, mask, pattern, match_inside)?)
+            }
+            (Plan::AnyOrder(_), Place::Inside) => return None,
+        };
+        let are_starts = place == Place::Start && positions.is_left();
+        let phrases =
+            positions.map(move |at| if are_starts { segment.phrase_at(at) } else { segment.phrase_around(at) });
         // The positions of one phrase are neighbours, so a phrase that matches twice comes twice in a row.
         let mut previous = None;
-        Some(std::iter::from_fn(move || {
-            previous = std::iter::from_fn(&mut next).find(|&phrase| Some(phrase) != previous);
-            previous
-        }))
+        Some(phrases.filter(move |phrase| previous.replace(phrase.start) != Some(phrase.start)))
     }
-}
-
-/// The tokens that each word of the query stands for, unless the segment lacks one of the words.
-fn pattern(segment: &Segment, query: &Query) -> Option<Pattern> {
-    query.words().map(|typed| segment.vocabulary.matching(typed)).collect()
 }

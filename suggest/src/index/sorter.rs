@@ -19,7 +19,7 @@ type Key = u128;
 
 impl<'a> Sorter<'a> {
     pub fn new(tokens: &'a [Token], vocabulary: &Vocabulary) -> Self {
-        let all_words = vocabulary.words_between(0, END);
+        let all_words = vocabulary.words();
         let end = all_words.end as u32;
         let words = all_words.flat_map(|word| vocabulary.span(word..word + 1).map(move |_| word as u32)).collect();
         Self { tokens, words, end, bits: (u32::BITS - end.leading_zeros()).max(1) }

@@ -2,6 +2,9 @@
 
 use std::ops::Range;
 
+use smallvec::SmallVec;
+
+use crate::Query;
 use crate::query::Typed;
 use crate::strings::{Strings, sort_key};
 use crate::text::Word;
@@ -12,6 +15,9 @@ pub(super) type Token = u32;
 /// Tokens are numbered in the order of their folded words. So all the spellings of a word are one span, and so are
 /// all the words with a prefix.
 pub(super) type Span = Range<Token>;
+
+/// A span for each of several words in a row.
+pub(super) type Pattern = SmallVec<[Span; 12]>;
 
 /// A token as strings: folded, marked and as shown.
 pub(super) type Spelling<'a> = [&'a str; 3];
@@ -58,6 +64,11 @@ impl Vocabulary {
         self.spellings.get(3 * token as usize + 2)
     }
 
+    /// The tokens that match each word of a query, unless some word has none.
+    pub fn pattern(&self, query: &Query) -> Option<Pattern> {
+        query.words().map(|typed| self.matching(typed)).collect()
+    }
+
     /// The tokens that match a word of a query, if there are any.
     pub fn matching(&self, typed: Typed) -> Option<Span> {
         if typed.open { self.with_prefix(typed.word.folded) } else { self.exactly(typed.word.folded) }
@@ -93,18 +104,26 @@ impl Vocabulary {
         self.first_tokens[words.start]..self.first_tokens[words.end]
     }
 
-    /// The words from that of `first` to that of `last`. Either may be past the last token.
-    pub fn words_between(&self, first: Token, last: Token) -> Range<usize> {
-        let [first, last] = [first, last].map(|token| self.first_tokens.partition_point(|&start| start <= token));
-        first - 1..last.min(self.keys.len())
+    /// The numbers of the distinct folded words.
+    pub fn words(&self) -> Range<usize> {
+        0..self.keys.len()
     }
 
-    pub fn folded(&self, word: usize) -> &str {
+    fn folded(&self, word: usize) -> &str {
         self.spellings.get(3 * self.first_tokens[word] as usize)
     }
 
+    /// The character of a word that starts at a byte, unless the word ends there.
+    pub fn char_at(&self, word: usize, offset: usize) -> Option<char> {
+        match self.byte(word, offset) {
+            0 => None,
+            byte if byte.is_ascii() => Some(char::from(byte)),
+            _ => self.folded(word)[offset..].chars().next(),
+        }
+    }
+
     /// A byte of a word, or 0 past its end.
-    pub fn byte(&self, word: usize, offset: usize) -> u8 {
+    fn byte(&self, word: usize, offset: usize) -> u8 {
         if offset < 8 {
             (self.keys[word] >> (56 - 8 * offset)) as u8
         } else {

@@ -27,17 +27,36 @@ pub(super) enum Atom {
 
 /// The marks on a loose letter, as a set. The marks of any one script get a bit each.
 #[derive(Clone, Copy, Debug, Default, PartialEq)]
-pub(super) struct Marks(pub u64);
+pub(super) struct Marks(u64);
 
 impl Marks {
     pub const NONE: Self = Self(0);
     /// Vietnamese tones: grave, acute, tilde, hook above and dot below.
-    pub const TONES: Self = Self::NONE.with('\u{300}').with('\u{301}').with('\u{303}').with('\u{309}').with('\u{323}');
+    const TONES: Self = Self::NONE.with('\u{300}').with('\u{301}').with('\u{303}').with('\u{309}').with('\u{323}');
     const STROKE: Self = Self::NONE.with('\u{335}');
     const CHARS: Range<char> = '\u{300}'..'\u{340}';
 
     pub const fn with(self, mark: char) -> Self {
         Self(self.0 | 1 << (mark as u32 % 64))
+    }
+
+    pub fn includes(self, other: Self) -> bool {
+        self.0 & other.0 == other.0
+    }
+
+    pub fn has_tone(self) -> bool {
+        self.0 & Self::TONES.0 != 0
+    }
+
+    /// Removes the tone, and returns it.
+    pub fn take_tone(&mut self) -> Self {
+        let tone = self.0 & Self::TONES.0;
+        self.0 ^= tone;
+        Self(tone)
+    }
+
+    pub fn extend(&mut self, other: Self) {
+        self.0 |= other.0;
     }
 
     /// One combining character for each mark, in a fixed order.

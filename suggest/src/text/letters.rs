@@ -110,15 +110,13 @@ impl Letters {
     /// Moves a word's tone to its first vowel, so that `hoà` equals `hòa`, and a half-typed `hò` agrees with both.
     pub(super) fn settle_tones(&mut self) {
         let is_vowel = |letter: &Letter| matches!(letter.base, 'a' | 'e' | 'i' | 'o' | 'u' | 'y');
-        let tone = |letter: &Letter| letter.marks.0 & Marks::TONES.0;
         for word in self.letters.chunk_by_mut(|_, next| !next.starts_word) {
             let Some(first) = word.iter().position(is_vowel) else { continue };
             let vowels = word[first..].iter().take_while(|letter| is_vowel(letter)).count();
-            let mut toned = (first..first + vowels).filter(|&at| tone(&word[at]) != 0);
+            let mut toned = (first..first + vowels).filter(|&at| word[at].marks.has_tone());
             if let (Some(only), None) = (toned.next(), toned.next()) {
-                let moved = tone(&word[only]);
-                word[only].marks.0 &= !moved;
-                word[first].marks.0 |= moved;
+                let tone = word[only].marks.take_tone();
+                word[first].marks.extend(tone);
             }
         }
     }

@@ -17,10 +17,28 @@ impl Word<'_> {
         self.marked.len() != self.folded.len()
     }
 
-    /// Whether this word starts with the letters of `other` and has at least its marks on them.
-    pub fn carries(self, other: Word) -> bool {
-        let mut own = self.marked.chars();
-        other.marked.chars().all(|wanted| own.find(|&c| c == wanted || !Marks::is_written_as(c)) == Some(wanted))
+    /// Whether this is `other`, with all, some or none of its marks.
+    pub fn is_less_marked(self, other: Word) -> bool {
+        self.folded == other.folded && self.marks().zip(other.marks()).all(|(own, others)| others.includes(own))
+    }
+
+    /// Whether typing on can turn this into `other`. A tone is the last mark typed on a letter: `bâ` may become `bầ`,
+    /// but `bà` will not.
+    pub fn may_become(self, other: Word) -> bool {
+        other.folded.starts_with(self.folded)
+            && self
+                .marks()
+                .zip(other.marks())
+                .all(|(own, others)| if own.has_tone() { own == others } else { others.includes(own) })
+    }
+
+    /// The marks on each letter.
+    fn marks(self) -> impl Iterator<Item = Marks> {
+        let mut chars = self.marked.chars().peekable();
+        std::iter::from_fn(move || {
+            chars.next()?;
+            Some(std::iter::from_fn(|| chars.next_if(|&c| Marks::is_written_as(c))).fold(Marks::NONE, Marks::with))
+        })
     }
 }
 

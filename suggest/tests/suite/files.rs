@@ -26,6 +26,8 @@ fn every_layout_gives_the_same_rows() {
         "\"áo thun\"\t\"1200\"\t\n\"mũ, nón\"\t\"1\"\t\n",
         "Query\tCount\náo thun\t1.2e3\nQuery\tCount\nmũ, nón\t1\n",
         "phrase,score\náo thun,\"1,200.0\"\n\"mũ, nón\",\n,\n",
+        "áo thun\t1,200\nmũ, nón\t1\nTotal\t1,201\n",
+        "```tsv\n\"áo\nthun\"\t1200\nmũ, nón\t1\n```\n",
         "áo thun;1200\nmũ, nón;1\n",
         "sep=;\nTừ khoá;Lượt tìm kiếm\náo thun;1.200,00\nmũ, nón;1\n",
         "Keyword,,\nJanuary, all shops\n\nID, SEARCH_TERM, Hits\n7, áo thun, 1200\n8, \"mũ, nón\", 1\n",
@@ -60,8 +62,8 @@ fn stray_quotes_and_usual_names_are_phrases() {
 fn other_scores_show_what_a_mark_means() {
     assert_reads("a\t1.234\nb\t0.5\n", &[("a", 1.234), ("b", 0.5)]);
     assert_reads("a\t1.234\nb\t2.000.000\n", &[("a", 1234.0), ("b", 2e6)]);
-    let grouped = format!("{}b\t880\n", "a\t12,100\n".repeat(5));
-    assert_reads(&grouped, &[&[("a", 12_100.0); 5][..], &[("b", 880.0)]].concat());
+    let grouped = format!("{}b\t880\n", "a\t12,101\n".repeat(5));
+    assert_reads(&grouped, &[&[("a", 12_101.0); 5][..], &[("b", 880.0)]].concat());
 }
 
 #[test]
@@ -79,7 +81,7 @@ fn columns_can_be_named() {
 #[test]
 fn a_refusal_names_the_line_and_the_cause() {
     let long = "á".repeat(1001);
-    let cases: [(&[u8], &str); 15] = [
+    let cases: [(&[u8], &str); 18] = [
         (b"a\t1\n\nb\tmany\n", "line 3: the score \"many\" is not a number"),
         (b"a\t-1\n", "line 1: the score \"-1\""),
         (b"a\tNaN\n", "line 1: the score \"NaN\""),
@@ -89,7 +91,10 @@ fn a_refusal_names_the_line_and_the_cause() {
         (b"a\0b\0\n\0", "is not UTF-8"),
         (b"text,score\na,b,2\n", "line 2: \"a,b,2\" has more than 2 columns"),
         (b"text,score\n\"a,1\nb,2\n", "line 2: a quote"),
-        (b"was,wie oft\na,1\nb,2\n", "line 1: \"was,wie oft\" looks like a row of a table"),
+        (b"was,wie oft\na,1\nb,2\n", "if it is a header"),
+        (b"id,ware\n1,a\n2,b\n", "line 1: \"id,ware\" looks like a row of a table"),
+        (b"Report\n\na\t1\n", "line 1: \"Report\" may be a title"),
+        (b"// note\n{\"text\":\"a\"}\n{\"text\":\"b\"}", "line 1: \"// note\" is not a JSON object"),
         (b"id,query,n\n1,a,5\n", "line 1: the column \"n\" may hold the scores"),
         (b"Report\n\nKeyword\na\n", "line 1: \"Report\" may be a title"),
         (b"[{\"text\":\"a\"}]", "no array"),

@@ -46,6 +46,12 @@ fn a_finished_word_agrees_only_with_the_same_marks() {
 }
 
 #[test]
+fn a_typed_tone_settles_the_marks_of_its_letter() {
+    assert_eq!(top(&index(&[("bằng lái", 9.0), ("bàn ăn", 1.0)]), "bàn"), ["bàn ăn", "bằng lái"]);
+    assert_eq!(top(&index(&[("tiền tệ", 9.0), ("tiếng anh", 1.0)]), "tí"), ["tiếng anh", "tiền tệ"]);
+}
+
+#[test]
 fn marks_are_judged_among_fifty_matches() {
     let texts: Vec<String> = (0..49).map(|number| format!("bán {number}")).collect();
     let phrases: Vec<_> = texts.iter().map(|text| (text.as_str(), 2.0)).chain([("bàn học", 1.0)]).collect();
