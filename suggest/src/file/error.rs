@@ -53,7 +53,8 @@ pub(super) enum Cause {
     )]
     TitleOrPhrase(Excerpt),
     #[error(
-        "the score in {0} is not a number from 0 up; correct that, or if it is a header, name the column of phrases with {NAME_TEXT}"
+        "the score in {0} is not a number from 0 up; correct that, or if it is a header, name the column of phrases \
+         with {NAME_TEXT}"
     )]
     HeaderOrRow(Excerpt),
     #[error("there is no column {0} in {1}; check the name, and that the file has a header")]

@@ -10,7 +10,7 @@ use crate::order::Place;
 /// A longer query is not tried in any order.
 const MAX_WORDS: usize = 16;
 /// How many of the most popular phrases with the rarest word are read.
-const BUDGET: usize = 16_384;
+const BUDGET: usize = 8_192;
 /// Common words are soon found together, so candidates are sorted in growing rounds.
 const FIRST_ROUND: usize = 256;
 
@@ -51,7 +51,7 @@ impl<'a> AnyOrder<'a> {
 
     fn sort_another_round(&mut self) {
         let rest = &mut self.candidates[self.sorted..];
-        let round = (3 * self.sorted).max(FIRST_ROUND).min(rest.len());
+        let round = (3 * self.sorted).max(FIRST_ROUND).min(BUDGET - self.sorted).min(rest.len());
         if round < rest.len() {
             rest.select_nth_unstable(round);
         }

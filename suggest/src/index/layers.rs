@@ -137,3 +137,32 @@ fn layers_to_keep(layers: &[Layer], added: usize) -> usize {
     }
     kept
 }
+
+#[cfg(test)]
+mod tests {
+    use super::*;
+    use crate::Folded;
+
+    fn family(number: usize, score: Option<f64>) -> Family {
+        let text = format!("phrase {number}");
+        let key = Folded::new(&text);
+        Family { key, phrases: score.map(|score| Phrase { text, score, in_catalog: false }).into_iter().collect() }
+    }
+
+    #[test]
+    fn memory_and_layers_stay_bounded_under_endless_churn() {
+        const ALIVE: usize = 2000;
+        const BATCH: usize = 20;
+        let mut layers = Layers::new(build::segment(Vec::new(), &[], true));
+        for first in (0..10 * ALIVE).step_by(BATCH) {
+            let added = (first..first + BATCH).map(|number| family(number, Some(1.0)));
+            let rescored = (first.saturating_sub(BATCH)..first).map(|number| family(number, Some(2.0)));
+            let removed = (first..first + BATCH).filter_map(|number| Some(family(number.checked_sub(ALIVE)?, None)));
+            layers = layers.with_changes(added.chain(rescored).chain(removed).collect(), true);
+
+            assert_eq!(layers.len(), ALIVE.min(first + BATCH));
+            assert!(layers.all.iter().map(|layer| layer.segment.len()).sum::<usize>() <= 2 * ALIVE);
+            assert!(layers.all.len() <= 6);
+        }
+    }
+}

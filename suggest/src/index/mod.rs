@@ -24,7 +24,8 @@ mod typos;
 mod vocabulary;
 
 use std::sync::{Arc, Mutex, PoisonError};
-use std::{fmt, io};
+use std::time::{Duration, Instant};
+use std::{fmt, io, thread};
 
 use api::IndexSettings;
 use arc_swap::ArcSwap;
@@ -66,7 +67,7 @@ impl Index {
 
     /// Replaces the phrases of each family, all at one instant. Of two families with one key, the later counts.
     ///
-    /// Now and then this merges earlier changes, which takes as long as building an index of them.
+    /// Now and then this merges earlier changes. At worst it copies the index, with twice the memory meanwhile.
     pub fn apply(&self, changes: Vec<Family>) {
         self.update(|layers| layers.with_changes(changes, self.settings.match_inside));
     }
@@ -81,7 +82,12 @@ impl Index {
 
     fn update(&self, derive: impl FnOnce(&Layers) -> Layers) {
         let _writing = self.writer.lock().unwrap_or_else(PoisonError::into_inner);
-        self.layers.store(Arc::new(derive(&self.layers.load_full())));
+        let old = self.layers.swap(Arc::new(derive(&self.layers.load_full())));
+        // Whoever lets go last frees the old layers, which takes milliseconds. That should not fall to a reader.
+        let deadline = Instant::now() + Duration::from_millis(50);
+        while Arc::strong_count(&old) > 1 && Instant::now() < deadline {
+            thread::sleep(Duration::from_micros(50));
+        }
     }
 
     /// How many phrases there are now, blocked ones included.

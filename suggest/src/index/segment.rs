@@ -38,6 +38,18 @@ impl Segment {
         Self { vocabulary, tokens, scores, suffixes }
     }
 
+    /// Whether these parts refer to nothing outside each other.
+    pub fn fits(vocabulary: &Vocabulary, tokens: &[Token], scores: &[f64], sorted: &[Vec<Position>; 2]) -> bool {
+        let is_known = |&token: &Token| {
+            let (number, count) =
+                if token < END { (token, vocabulary.token_count()) } else { (token % IN_CATALOG, scores.len()) };
+            (number as usize) < count
+        };
+        tokens.iter().all(is_known)
+            && tokens.last().is_none_or(|&last| last >= END)
+            && sorted.iter().flatten().all(|&position| (position as usize) < tokens.len())
+    }
+
     /// How many phrases it holds.
     pub fn len(&self) -> usize {
         self.suffixes(Place::Start).positions.len()

@@ -10,7 +10,7 @@ use std::io::{self, Read, Write};
 use api::IndexSettings;
 use crc32fast::Hasher;
 
-use super::segment::{END, Segment};
+use super::segment::Segment;
 use super::vocabulary::Vocabulary;
 use crate::strings::Strings;
 
@@ -75,11 +75,10 @@ pub(super) fn read(input: impl Read) -> Result<(Segment, IndexSettings), Snapsho
     let sorted = [input.take_array(u32::from_le_bytes)?, input.take_array(u32::from_le_bytes)?];
     let has_more = input.stream.take(1).read_to_end(&mut Vec::new())? > 0;
 
-    let is_whole = !has_more && tokens.last().is_none_or(|&last| last >= END);
     let spellings = String::from_utf8(text).ok().and_then(|text| Strings::from_parts(text, bounds));
-    match (serde_json::from_slice(&settings), spellings) {
-        (Ok(settings), Some(spellings)) if is_whole => {
-            Ok((Segment::new(Vocabulary::new(spellings), tokens, scores, sorted), settings))
+    match (serde_json::from_slice(&settings), spellings.map(Vocabulary::new)) {
+        (Ok(settings), Some(vocabulary)) if !has_more && Segment::fits(&vocabulary, &tokens, &scores, &sorted) => {
+            Ok((Segment::new(vocabulary, tokens, scores, sorted), settings))
         }
         _ => Err(SnapshotError::Corrupt),
     }

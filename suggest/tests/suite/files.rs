@@ -126,13 +126,13 @@ fn rows_are_streamed_until_a_read_fails() {
     assert!(rows[5000].as_ref().is_err_and(|error| error.is_io() && error.line() == 5001));
 }
 
+const PIECES: &[&str] = &["text", "score", "á", "1", "234", ".", ",", ";", "\t", "\"", "\n", "\r", " ", "{", "}", ":"];
+
 proptest! {
     #![proptest_config(seeded(3000))]
 
     #[test]
-    fn any_file_is_safe(
-        pieces in prop::collection::vec(prop::sample::select(&["text", "score", "á", "1", "234", ".", ",", ";", "\t", "\"", "\n", "\r", " ", "{", "}", ":"]), 0..30),
-    ) {
+    fn any_file_is_safe(pieces in prop::collection::vec(prop::sample::select(PIECES), 0..30)) {
         for (text, score) in read_with(pieces.concat().as_bytes(), &Columns::default()).unwrap_or_default() {
             prop_assert!(!text.is_empty() && score.is_finite() && score >= 0.0);
         }

@@ -78,7 +78,8 @@ proptest! {
 
     #[test]
     fn the_order_of_mentions_does_not_matter(
-        (all, shuffled) in prop::collection::vec(mention(), 0..20).prop_flat_map(|all| (Just(all.clone()), Just(all).prop_shuffle())),
+        (all, shuffled) in prop::collection::vec(mention(), 0..20)
+            .prop_flat_map(|all| (Just(all.clone()), Just(all).prop_shuffle())),
     ) {
         prop_assert_eq!(families(&all), families(&shuffled));
     }
