@@ -1,0 +1,98 @@
+//! The write path: events, learning, PostgreSQL, the admin API, the publisher and the build.
+
+mod admin;
+mod build;
+mod clock;
+mod db;
+mod directive;
+mod events;
+mod hash;
+mod kafka;
+mod learning;
+mod metrics;
+mod publisher;
+mod report;
+
+use std::sync::{Arc, Mutex, atomic::AtomicBool};
+
+use anyhow::ensure;
+use api::LearningSettings;
+use axum::Router;
+pub use build::build;
+pub use db::{Database, PostgresAccess};
+pub use kafka::KafkaAccess;
+use keyspace::Keyspace;
+use prometheus_client::registry::Registry;
+use tokio::sync::Notify;
+use tokio_util::sync::CancellationToken;
+
+use crate::metrics::Metrics;
+
+/// Any number of these may run for one index: every write is fenced in the store that takes it.
+pub struct Aggregator {
+    shared: Arc<Shared>,
+}
+
+struct Shared {
+    db: Database,
+    keyspace: Keyspace,
+    learning: LearningSettings,
+    /// Comparing two hashes takes constant time.
+    token: blake3::Hash,
+    metrics: Metrics,
+    /// The tables have been seen to exist.
+    ready: AtomicBool,
+    /// These wake the publisher's loops ahead of their next round.
+    notices_changed: Notify,
+    phrases_changed: Notify,
+    kafka_problem: Mutex<Option<String>>,
+}
+
+impl Aggregator {
+    pub fn new(
+        db: Database,
+        keyspace: Keyspace,
+        learning: LearningSettings,
+        token: &str,
+        registry: &mut Registry,
+    ) -> anyhow::Result<Self> {
+        ensure!(!token.trim().is_empty(), "the admin token is empty");
+        let shared = Shared {
+            db,
+            keyspace,
+            learning,
+            token: blake3::hash(token.trim().as_bytes()),
+            metrics: Metrics::new(registry),
+            ready: AtomicBool::new(false),
+            notices_changed: Notify::new(),
+            phrases_changed: Notify::new(),
+            kafka_problem: Mutex::default(),
+        };
+        Ok(Self { shared: Arc::new(shared) })
+    }
+
+    /// Migrates the database, and then publishes and tidies for ever.
+    pub async fn run(&self) {
+        publisher::run(&self.shared).await;
+    }
+
+    /// Reads Kafka on a thread of its own until `stop`.
+    pub fn consume(&self, kafka: KafkaAccess, stop: CancellationToken) {
+        kafka::spawn(self.shared.clone(), kafka, stop);
+    }
+
+    /// The admin API and the readiness probe.
+    pub fn routes(&self) -> Router {
+        admin::routes(self.shared.clone())
+    }
+
+    /// What the operator calls.
+    pub fn operator_routes(&self) -> Router {
+        admin::operator_routes(self.shared.clone())
+    }
+}
+
+/// Runs work that would hold up other tasks.
+async fn off_thread<T: Send + 'static>(work: impl FnOnce() -> T + Send + 'static) -> T {
+    tokio::task::spawn_blocking(work).await.expect("a panic ends the process")
+}

@@ -1,0 +1,50 @@
+//! The read API, over an index that follows Redis or one that was built from a file.
+
+mod follow;
+mod metrics;
+mod request;
+mod routes;
+mod state;
+
+use std::sync::Arc;
+
+use api::REPORT_PATH;
+use axum::{Json, Router, extract, routing::get};
+use keyspace::Keyspace;
+use prometheus_client::registry::Registry;
+use suggest::{Blocklist, Index};
+
+use crate::{metrics::Metrics, state::State};
+
+pub struct Server {
+    state: Arc<State>,
+}
+
+impl Server {
+    /// A server that is not ready until it is given an index and a blocklist.
+    pub fn new(registry: &mut Registry) -> Self {
+        Self { state: Arc::new(State::new(Metrics::new(registry))) }
+    }
+
+    /// Answers from an index that never changes.
+    pub fn serve_fixed(&self, index: Index, blocklist: Blocklist) {
+        self.state.set_blocklist(blocklist);
+        self.state.set_index(1, Arc::new(index));
+    }
+
+    /// Keeps the index and the blocklist up to date, for ever.
+    pub async fn follow(&self, keyspace: Keyspace, pod: String) {
+        follow::run(&self.state, keyspace, pod).await;
+    }
+
+    /// What shoppers and probes call.
+    pub fn routes(&self, allowed_origins: &[String]) -> Router {
+        routes::router(self.state.clone(), allowed_origins)
+    }
+
+    /// What the operator calls.
+    pub fn operator_routes(&self) -> Router {
+        let report = async |extract::State(state): extract::State<Arc<State>>| Json(state.report());
+        Router::new().route(REPORT_PATH, get(report)).with_state(self.state.clone())
+    }
+}

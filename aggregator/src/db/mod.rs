@@ -1,0 +1,78 @@
+//! PostgreSQL, which is the truth. Statements are unnamed and locks end with their transaction, so everything here
+//! works through PgBouncer in transaction mode.
+
+#[macro_use]
+mod params;
+
+mod blocklist;
+mod changes;
+mod connect;
+mod control;
+mod flush;
+mod import;
+mod mentions;
+mod offsets;
+mod products;
+mod schema;
+mod searches;
+mod spellings;
+mod versions;
+
+use anyhow::{Context, Result, anyhow};
+use api::IndexId;
+pub use blocklist::Unblocked;
+pub use connect::PostgresAccess;
+
+use deadpool_postgres::{Client, Pool, PoolError, Transaction};
+pub use flush::{Fence, Flushed};
+pub use import::{ImportChunk, Imported};
+pub use offsets::{Move, Partition, Position};
+pub use versions::{Details, Version};
+
+use crate::hash;
+
+/// One index's rows in one database.
+#[derive(Clone)]
+pub struct Database {
+    pool: Pool,
+    address: String,
+    index: IndexId,
+    id: i64,
+}
+
+impl Database {
+    /// Checks the URL. Connections are made when they are needed.
+    pub fn new(index: &IndexId, access: &PostgresAccess) -> Result<Self> {
+        let (pool, address) = connect::pool(access)?;
+        Ok(Self { pool, address, index: index.clone(), id: hash::text(&index.to_string()) })
+    }
+
+    async fn client(&self) -> Result<Client> {
+        let client = self.pool.get().await.map_err(|error| match error {
+            PoolError::Backend(error) => anyhow!(error),
+            _ => anyhow!("no answer in time"),
+        });
+        client.with_context(|| format!("PostgreSQL at {}", self.address))
+    }
+
+    /// Takes the lock that puts the index's writes in order, and returns its salt.
+    async fn lock(&self, tx: &Transaction<'_>) -> Result<Vec<u8>> {
+        let sql = "SELECT salt FROM autocomplete.index WHERE id = $1 FOR UPDATE";
+        Ok(tx.query_typed_opt(sql, params![self.id]).await?.context(UNPREPARED)?.get(0))
+    }
+}
+
+const UNPREPARED: &str = "the database has no row for this index";
+
+async fn begin(client: &mut Client) -> Result<Transaction<'_>> {
+    let tx = client.transaction().await?;
+    // The timeout frees the locks of a frozen process. A snapshot for each statement is what lets a transaction
+    // that waited for a lock see its predecessor's writes, whatever the server's default.
+    tx.batch_execute(
+        "SET TRANSACTION ISOLATION LEVEL READ COMMITTED;
+         SET LOCAL idle_in_transaction_session_timeout = '15s';
+         SET LOCAL jit = off",
+    )
+    .await?;
+    Ok(tx)
+}

@@ -1,0 +1,91 @@
+//! How far each Kafka partition has been counted. The consumer group's own offsets are only a copy.
+
+use std::collections::HashMap;
+
+use anyhow::Result;
+use deadpool_postgres::Transaction;
+
+use super::{Database, Flushed};
+use crate::clock::{self, Time};
+
+/// How long status mentions a gap.
+const GAP_SHOWN: Time = 3600.0;
+
+#[derive(Clone, Debug, PartialEq, Eq, Hash)]
+pub struct Partition {
+    pub topic: String,
+    pub number: i32,
+}
+
+#[derive(Clone, Copy, Debug, PartialEq)]
+pub struct Position {
+    pub next: i64,
+    /// Of the record just before `next`, if that is the last one read.
+    pub fingerprint: Option<i64>,
+    /// Of the last record read.
+    pub written_at: Option<Time>,
+}
+
+/// A compare-and-set.
+pub struct Move {
+    pub partition: Partition,
+    pub from: Position,
+    pub to: Position,
+    /// What was lost, if the move jumps.
+    pub gap: Option<String>,
+}
+
+impl Database {
+    pub(crate) async fn positions(&self) -> Result<HashMap<Partition, Position>> {
+        let sql = "SELECT topic, partition, next_offset, fingerprint, written_at
+                   FROM autocomplete.kafka_offset WHERE index_id = $1";
+        let rows = self.client().await?.query_typed(sql, params![self.id]).await?;
+        let entry = |row: &tokio_postgres::Row| {
+            let position = Position { next: row.get(2), fingerprint: row.get(3), written_at: row.get(4) };
+            (Partition { topic: row.get(0), number: row.get(1) }, position)
+        };
+        Ok(rows.iter().map(entry).collect())
+    }
+
+    /// Sets where partitions start, unless that has been set.
+    pub(crate) async fn start_partitions(&self, topic: &str, starts: &[(i32, i64)]) -> Result<()> {
+        let (numbers, offsets): (Vec<i32>, Vec<i64>) = starts.iter().copied().unzip();
+        let sql = "INSERT INTO autocomplete.kafka_offset (index_id, topic, partition, next_offset)
+                   SELECT $1, $2, unnest($3), unnest($4) ORDER BY 3 ON CONFLICT DO NOTHING";
+        self.client().await?.execute_typed(sql, params![self.id, topic, numbers, offsets]).await?;
+        Ok(())
+    }
+
+    pub(super) async fn move_offsets(&self, tx: &Transaction<'_>, moves: &[Move]) -> Result<Flushed> {
+        let sql = "UPDATE autocomplete.kafka_offset
+                   SET next_offset = $6, fingerprint = $7, written_at = $8, gap = coalesce($9, gap), gap_at = coalesce($10, gap_at)
+                   WHERE index_id = $1 AND topic = $2 AND partition = $3
+                   AND next_offset = $4 AND fingerprint IS NOT DISTINCT FROM $5";
+        for Move { partition: Partition { topic, number }, from, to, gap } in moves {
+            let gap_at = gap.as_ref().map(|_| clock::now());
+            let Position { next, fingerprint, written_at } = to;
+            let values = params![
+                self.id,
+                topic,
+                number,
+                from.next,
+                from.fingerprint,
+                next,
+                fingerprint,
+                written_at,
+                gap,
+                gap_at
+            ];
+            if tx.execute_typed(sql, values).await? == 0 {
+                return Ok(Flushed::Conflict);
+            }
+        }
+        Ok(Flushed::Committed)
+    }
+
+    pub(crate) async fn recent_gap(&self, now: Time) -> Result<Option<String>> {
+        let sql = "SELECT gap FROM autocomplete.kafka_offset WHERE index_id = $1 AND gap_at > $2 ORDER BY gap_at DESC LIMIT 1";
+        let gap = self.client().await?.query_typed_opt(sql, params![self.id, now - GAP_SHOWN]).await?;
+        Ok(gap.map(|row| row.get(0)))
+    }
+}

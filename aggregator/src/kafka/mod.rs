@@ -1,0 +1,81 @@
+//! Reading Kafka. The consumer group only shares out partitions: where each one resumes is in PostgreSQL.
+
+mod assignment;
+mod config;
+mod cursor;
+mod session;
+
+use std::{sync::Arc, thread, time::Duration};
+
+use api::{KafkaConfig, StartFrom};
+use tokio::runtime::Handle;
+use tokio_util::sync::CancellationToken;
+use tracing::warn;
+
+use crate::{Shared, events::Kind};
+
+const RETRY: Duration = Duration::from_secs(1);
+/// For a question to a broker.
+const PATIENCE: Duration = Duration::from_secs(3);
+
+pub struct KafkaAccess {
+    pub config: KafkaConfig,
+    pub password: Option<String>,
+    /// PEM.
+    pub authority: Option<String>,
+}
+
+struct Topic {
+    name: String,
+    kind: Kind,
+    start_from: StartFrom,
+}
+
+/// What outlives a session.
+struct Reader {
+    shared: Arc<Shared>,
+    access: KafkaAccess,
+    topics: Vec<Topic>,
+    runtime: Handle,
+    stop: CancellationToken,
+}
+
+pub fn spawn(shared: Arc<Shared>, access: KafkaAccess, stop: CancellationToken) {
+    let KafkaConfig { search, product, .. } = &access.config;
+    let mut topics = vec![
+        Topic { name: search.topic.clone(), kind: Kind::Search, start_from: search.start_from },
+        Topic { name: product.topic.clone(), kind: Kind::Product, start_from: product.start_from },
+    ];
+    topics.retain(|topic| !topic.name.is_empty());
+    if !topics.is_empty() {
+        let reader = Arc::new(Reader { shared, access, topics, runtime: Handle::current(), stop });
+        thread::spawn(move || reader.run());
+    }
+}
+
+impl Reader {
+    /// Every fault has the one remedy: drop what was not committed, and start again from the stored offsets.
+    fn run(self: Arc<Self>) {
+        while !self.stop.is_cancelled() {
+            // With nowhere to commit, records stay in Kafka. The report says why.
+            if self.runtime.block_on(self.shared.db.positions()).is_ok()
+                && let Err(error) = session::run(&self)
+            {
+                warn!(error = format!("{error:#}"), "reading Kafka again from the committed offsets");
+            }
+            thread::sleep(RETRY);
+        }
+    }
+
+    fn topic(&self, name: &str) -> &Topic {
+        self.topics.iter().find(|topic| topic.name == name).expect("only subscribed topics are delivered")
+    }
+
+    fn set_problem(&self, problem: Option<String>) {
+        let mut current = self.shared.kafka_problem.lock().expect("a panic ends the process");
+        if let Some(problem) = problem.as_ref().filter(|_| problem != *current) {
+            warn!(problem, "cannot read Kafka");
+        }
+        *current = problem;
+    }
+}

@@ -1,0 +1,213 @@
+//! One stay in the consumer group: poll, gather, commit.
+
+use std::{
+    mem,
+    sync::Arc,
+    time::{Duration, Instant},
+};
+
+use anyhow::{Context as _, Result, anyhow, bail};
+use rdkafka::{
+    Message, Offset, TopicPartitionList,
+    consumer::{CommitMode, Consumer as _},
+    error::KafkaError,
+    message::BorrowedMessage,
+    types::RDKafkaErrorCode,
+};
+use tracing::warn;
+
+use super::{
+    PATIENCE, Reader,
+    assignment::{Consumer, Context, Cursors},
+    config::client_config,
+    cursor::Verdict,
+};
+use crate::{
+    clock,
+    db::{Move, Partition, Position},
+    events::{Batch, Fields, Kind, Record},
+    hash,
+};
+
+const POLL: Duration = Duration::from_millis(100);
+const CHECK_EVERY: Duration = Duration::from_secs(3);
+/// A topic in the wrong format must not flood the log. The metric counts them all.
+const SKIPS_LOGGED_PER_BATCH: u64 = 100;
+
+struct Session<'a> {
+    reader: &'a Reader,
+    consumer: &'a Consumer,
+    fields: Fields,
+    cursors: Cursors,
+    batch: Batch,
+    /// When the batch's first record came.
+    opened: Option<Instant>,
+    /// Reused, so that finding a record's cursor allocates nothing.
+    partition: Partition,
+    /// What the group last refused, since the last check.
+    refusal: Option<RDKafkaErrorCode>,
+}
+
+pub fn run(reader: &Arc<Reader>) -> Result<()> {
+    let created = client_config(&reader.access).create_with_context(Context::new(reader.clone()));
+    let consumer: Consumer = created.map_err(|error| {
+        // The error's own text would quote the value, which may be a credential.
+        let cause = match error {
+            KafkaError::ClientConfig(_, _, name, _) => format!("{name} is unknown or has a wrong value"),
+            other => other.to_string(),
+        };
+        reader.set_problem(Some(format!("kafka.config: {cause}")));
+        anyhow!(cause)
+    })?;
+    consumer.subscribe(&reader.topics.iter().map(|topic| topic.name.as_str()).collect::<Vec<_>>())?;
+    let config = &reader.access.config;
+    let mut session = Session {
+        reader,
+        consumer: &consumer,
+        fields: Fields { search: config.search.fields.clone(), product: config.product.fields.clone() },
+        cursors: Cursors::new(),
+        batch: Batch::new(&reader.shared.learning),
+        opened: None,
+        partition: Partition { topic: String::new(), number: 0 },
+        refusal: None,
+    };
+    let outcome = session.run();
+    consumer.context().close();
+    outcome
+}
+
+impl Session<'_> {
+    fn run(&mut self) -> Result<()> {
+        let interval = self.reader.shared.learning.flush_interval.duration();
+        let mut checked = None::<Instant>;
+        while !self.reader.stop.is_cancelled() {
+            let polled = self.consumer.poll(POLL);
+            if let Some(cursors) = self.consumer.context().take_rebalance() {
+                self.cursors = cursors?;
+                self.take_batch();
+            }
+            let idle = polled.is_none();
+            match polled {
+                Some(Ok(message)) => self.add(&message)?,
+                Some(Err(error)) => self.note(error)?,
+                None => {}
+            }
+            if self.batch.is_full() || self.opened.is_some_and(|opened| opened.elapsed() >= interval) {
+                self.flush()?;
+            }
+            // A check queues behind any fetch, so under load it waits for the batch to be empty.
+            if (idle || self.opened.is_none()) && checked.is_none_or(|checked| checked.elapsed() >= CHECK_EVERY) {
+                let problem = self.check()?;
+                self.reader.set_problem(problem);
+                checked = Some(Instant::now());
+            }
+        }
+        self.flush()
+    }
+
+    fn add(&mut self, message: &BorrowedMessage<'_>) -> Result<()> {
+        message.topic().clone_into(&mut self.partition.topic);
+        self.partition.number = message.partition();
+        let cursor = self.cursors.get_mut(&self.partition).context("a record came from an unassigned partition")?;
+        let (key, value, millis) = (message.key(), message.payload(), message.timestamp().to_millis());
+        let fingerprint =
+            || hash::short(&[&millis.unwrap_or(0).to_le_bytes(), key.unwrap_or_default(), value.unwrap_or_default()]);
+        match cursor.judge(message.offset(), fingerprint) {
+            Verdict::New => {}
+            Verdict::Known => return Ok(()),
+            Verdict::Replaced => {
+                self.reader.start_over(self.consumer, &self.partition, cursor)?;
+                bail!("a partition was replaced");
+            }
+        }
+
+        // A clock that runs ahead must not make a search worth more than one.
+        let now = clock::now();
+        let at = millis.filter(|millis| *millis > 0).map_or(now, |millis| now.min(millis as f64 / 1000.0));
+        cursor.reached =
+            Position { next: message.offset() + 1, fingerprint: Some(fingerprint()), written_at: Some(at) };
+        self.opened.get_or_insert_with(Instant::now);
+        let kind = self.reader.topic(message.topic()).kind;
+        if let Err(reason) = self.batch.add(kind, &Record { key, value, at }, &self.fields)
+            && self.batch.counts[kind as usize].skipped <= SKIPS_LOGGED_PER_BATCH
+        {
+            let (topic, partition, offset) = (message.topic(), message.partition(), message.offset());
+            warn!(topic, partition, offset, %reason, "skipped a malformed record");
+        }
+        Ok(())
+    }
+
+    fn note(&mut self, error: KafkaError) -> Result<()> {
+        use RDKafkaErrorCode as Code;
+        match error {
+            // The client recovers from these by itself, and the check reports them if they last.
+            KafkaError::MessageConsumption(
+                Code::AllBrokersDown | Code::BrokerTransportFailure | Code::Resolve | Code::UnknownTopicOrPartition,
+            ) => {}
+            KafkaError::MessageConsumption(code) if code != Code::AutoOffsetReset => self.refusal = Some(code),
+            _ => {
+                self.flush()?;
+                return Err(error.into());
+            }
+        }
+        Ok(())
+    }
+
+    fn take_batch(&mut self) -> Batch {
+        self.opened = None;
+        mem::replace(&mut self.batch, Batch::new(&self.reader.shared.learning))
+    }
+
+    fn flush(&mut self) -> Result<()> {
+        let moved = self.cursors.iter().filter(|(_, cursor)| cursor.reached != cursor.committed);
+        let moves: Vec<_> = moved
+            .map(|(partition, it)| Move { partition: partition.clone(), from: it.committed, to: it.reached, gap: None })
+            .collect();
+        if moves.is_empty() {
+            return Ok(());
+        }
+        let batch = self.take_batch();
+        let counts = batch.counts;
+        self.reader.commit(batch, &moves)?;
+        self.cursors.values_mut().for_each(|cursor| cursor.committed = cursor.reached);
+        let shared = &self.reader.shared;
+        shared.phrases_changed.notify_one();
+        for (kind, counts) in Kind::ALL.into_iter().zip(counts) {
+            shared.metrics.count_events(kind, counts.accepted, counts.skipped);
+        }
+
+        // Only for tools that show a group's lag, so a failure does not matter.
+        let mut offsets = TopicPartitionList::new();
+        for Move { partition, to, .. } in &moves {
+            offsets.add_partition_offset(&partition.topic, partition.number, Offset::Offset(to.next))?;
+        }
+        self.consumer.commit(&offsets, CommitMode::Async).ok();
+        Ok(())
+    }
+
+    /// What keeps records from arriving, if anything does. A quiet topic and a dead broker look the same to `poll`.
+    fn check(&mut self) -> Result<Option<String>> {
+        let mut problem = None;
+        for topic in &self.reader.topics {
+            let Ok(metadata) = self.consumer.fetch_metadata(Some(&topic.name), PATIENCE) else {
+                let brokers = self.reader.access.config.brokers.join(",");
+                let cause = self.consumer.context().last_error().unwrap_or_else(|| "no answer".into());
+                return Ok(Some(format!("Kafka at {brokers}: {cause}")));
+            };
+            match metadata.topics().first().and_then(|found| found.error()).map(RDKafkaErrorCode::from) {
+                None => {}
+                Some(RDKafkaErrorCode::UnknownTopicOrPartition) => {
+                    // All that it will ever hold is newer than this start, even with `startFrom: Latest`.
+                    self.reader.runtime.block_on(self.reader.shared.db.start_partitions(&topic.name, &[(0, 0)]))?;
+                    let (name, field) = (&topic.name, topic.kind.name());
+                    problem = Some(format!(
+                        "Kafka has no topic {name}; create it, or set kafka.{field}.topic to another or to \"\""
+                    ));
+                }
+                Some(code) => problem = Some(format!("Kafka topic {}: {code}", topic.name)),
+            }
+        }
+        let refusal = self.refusal.take();
+        Ok(problem.or_else(|| refusal.map(|code| format!("Kafka refuses the consumer: {code}"))))
+    }
+}

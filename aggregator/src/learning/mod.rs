@@ -1,0 +1,13 @@
+//! What events mean for suggestions. Nothing here does I/O.
+
+pub mod catalog;
+mod count;
+mod history;
+mod personal;
+mod tally;
+mod view;
+
+pub use count::Count;
+pub use history::{History, Pending};
+pub use tally::{Tallies, Tally};
+pub use view::{Stored, View};

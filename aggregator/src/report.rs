@@ -1,0 +1,106 @@
+//! What the operator needs to know about PostgreSQL, Redis and Kafka.
+
+use std::time::Duration;
+
+use api::{AggregatorReport, Problem, Reason, StoreReport, VersionReport};
+use tokio::time::timeout;
+
+use crate::{
+    Shared,
+    clock::{self, Time},
+    db::{Details, Version},
+};
+
+/// For each call. The first that runs out ends the report.
+const PATIENCE: Duration = Duration::from_millis(2500);
+/// Fewer changes than this never slow a server's start by much.
+const MIN_WORN_CHANGES: u64 = 200_000;
+
+pub async fn report(shared: &Shared) -> AggregatorReport {
+    let (store, gap) = tokio::join!(store(shared), postgres(gap(shared)));
+    let kafka = shared.kafka_problem.lock().expect("a panic ends the process").clone();
+    let mut problems: Vec<Problem> = [
+        gap.unwrap_or_else(Some),
+        store.as_ref().err().cloned(),
+        kafka.map(|message| Problem { reason: Reason::KafkaUnavailable, message }),
+    ]
+    .into_iter()
+    .flatten()
+    .collect();
+    problems.sort_by_key(|problem| problem.reason);
+    problems.dedup_by_key(|problem| problem.reason);
+    AggregatorReport { store: store.ok(), problems }
+}
+
+async fn gap(shared: &Shared) -> anyhow::Result<Option<Problem>> {
+    // Until the tables exist, why they cannot be made is what people need to read.
+    if !shared.ready.load(std::sync::atomic::Ordering::Relaxed) {
+        shared.db.prepare().await?;
+    }
+    Ok(shared.db.recent_gap(clock::now()).await?.map(|message| Problem { reason: Reason::KafkaGap, message }))
+}
+
+async fn store(shared: &Shared) -> Result<StoreReport, Problem> {
+    let Shared { db, keyspace, .. } = shared;
+    // A build writes its row before its keys. Reading in the other order never takes it for a stray.
+    let (mut strays, routed) = redis(async { Ok((keyspace.versions().await?, keyspace.routed().await?)) }).await?;
+    let (control, stored) = postgres(async { Ok((db.control().await?, db.versions().await?)) }).await?;
+    strays.retain(|stray| stored.iter().all(|version| version.id != *stray));
+    let mut versions = Vec::new();
+    for version in stored {
+        versions.push(describe(shared, version).await?);
+    }
+    let active = control.active();
+    Ok(StoreReport { spec: control.spec, active, routed, trial: control.trial.value.0, versions, strays })
+}
+
+async fn describe(Shared { db, keyspace, .. }: &Shared, version: Version) -> Result<VersionReport, Problem> {
+    let (mut damage, mut wear) = (None, None);
+    if version.is_verified() {
+        let inspection = async {
+            match keyspace.inspect(version.id).await {
+                Err(error @ keyspace::Error::Redis { .. }) => Err(error.into()),
+                found => Ok(found),
+            }
+        };
+        match redis(inspection).await? {
+            Err(error) => damage = Some(error.to_string()),
+            Ok(head) if postgres(db.continues(head.revision)).await? => {
+                wear = worn(&version.details, head.changed, clock::now()).map(String::from);
+            }
+            Ok(_) => damage = Some("PostgreSQL was restored, or Redis fell too far behind it".into()),
+        }
+    }
+    let Details { state, recipe, trigger, started_at, phrases, dropped, .. } = version.details;
+    let started_at = started_at as i64;
+    Ok(VersionReport { id: version.id, state, recipe, trigger, started_at, phrases, dropped, damage, wear })
+}
+
+fn worn(version: &Details, changed: u64, now: Time) -> Option<&'static str> {
+    if changed > MIN_WORN_CHANGES.max(version.phrases / 4) {
+        Some("many phrases have changed since the last build")
+    } else if now - version.started_at > version.recipe.half_life.duration().as_secs_f64() {
+        // By now a new search outweighs an imported point twice over.
+        Some("searches were last scored over a half-life ago")
+    } else {
+        None
+    }
+}
+
+async fn postgres<T>(call: impl Future<Output = anyhow::Result<T>>) -> Result<T, Problem> {
+    ask("PostgreSQL", Reason::PostgresUnavailable, call).await
+}
+
+async fn redis<T>(call: impl Future<Output = anyhow::Result<T>>) -> Result<T, Problem> {
+    ask("Redis", Reason::RedisUnavailable, call).await
+}
+
+async fn ask<T>(service: &str, reason: Reason, call: impl Future<Output = anyhow::Result<T>>) -> Result<T, Problem> {
+    let message = match timeout(PATIENCE, call).await {
+        Ok(Ok(answer)) => return Ok(answer),
+        Ok(Err(error)) if error.to_string().starts_with(service) => format!("{error:#}"),
+        Ok(Err(error)) => format!("{service}: {error:#}"),
+        Err(_) => format!("{service} does not answer"),
+    };
+    Err(Problem { reason, message })
+}

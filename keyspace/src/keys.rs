@@ -1,0 +1,49 @@
+//! Every key name is made here.
+
+use api::{IndexId, VersionId};
+
+#[derive(Clone)]
+pub struct Keys {
+    prefix: String,
+}
+
+impl Keys {
+    /// Kubernetes names hold neither `/` nor `:`, so no index's prefix starts another's.
+    pub fn new(index: &IndexId) -> Self {
+        Self { prefix: format!("ac:{index}:") }
+    }
+
+    /// A hash: a value and its revision.
+    pub fn notice(&self, name: &str) -> String {
+        format!("{}{name}", self.prefix)
+    }
+
+    /// A set of the versions that may have keys.
+    pub fn versions(&self) -> String {
+        format!("{}versions", self.prefix)
+    }
+
+    /// A set of a version's chunks, so that they can be deleted without a scan.
+    pub fn inventory(&self, version: VersionId) -> String {
+        self.together(version, "keys")
+    }
+
+    /// A hash that describes a version, written last.
+    pub fn manifest(&self, version: VersionId) -> String {
+        self.together(version, "manifest")
+    }
+
+    /// The manifest, a sorted set of the changed families by revision, and a hash of their phrases.
+    pub fn changes(&self, version: VersionId) -> [String; 3] {
+        [self.manifest(version), self.together(version, "changed"), self.together(version, "families")]
+    }
+
+    pub fn chunk(&self, VersionId { number, nonce }: VersionId, position: usize) -> String {
+        format!("{}v{number}:{nonce:08x}:snapshot:{position}", self.prefix)
+    }
+
+    /// The braces put keys that one script touches in one cluster slot.
+    fn together(&self, VersionId { number, nonce }: VersionId, name: &str) -> String {
+        format!("{}v{number}:{{{nonce:08x}}}:{name}", self.prefix)
+    }
+}

@@ -1,0 +1,111 @@
+//! Serving a router, and stopping without failing a request.
+
+use std::{net::SocketAddr, sync::Arc, time::Duration};
+
+use anyhow::Context;
+use axum::{
+    Router,
+    http::{HeaderValue, header},
+    routing::get,
+};
+use hyper::{
+    server::conn::http1,
+    service::{Service, service_fn},
+};
+use hyper_util::{
+    rt::{TokioIo, TokioTimer},
+    server::graceful::GracefulShutdown,
+    service::TowerToHyperService,
+};
+use prometheus_client::{encoding::text::encode, registry::Registry};
+use tokio::{
+    net::TcpListener,
+    signal::unix::{SignalKind, signal},
+    time::{sleep, timeout},
+};
+use tokio_util::sync::CancellationToken;
+
+/// How long a connection may wait for a request. Load balancers give up on theirs sooner, so they close first.
+const IDLE: Duration = Duration::from_secs(620);
+const MAX_HEAD_BYTES: usize = 128 * 1024;
+const DRAIN: Duration = Duration::from_secs(15);
+
+/// Steps towards the end of the process.
+#[derive(Clone)]
+pub struct Shutdown {
+    /// A signal has come.
+    pub begun: CancellationToken,
+    /// How long new requests are still taken after that.
+    linger: Duration,
+}
+
+impl Shutdown {
+    pub fn on_signal(linger: Duration) -> anyhow::Result<Self> {
+        let begun = CancellationToken::new();
+        for kind in [SignalKind::terminate(), SignalKind::interrupt()] {
+            let (mut signals, begun) = (signal(kind)?, begun.clone());
+            tokio::spawn(async move {
+                signals.recv().await;
+                begun.cancel();
+            });
+        }
+        Ok(Self { begun, linger })
+    }
+}
+
+pub async fn bind(address: SocketAddr) -> anyhow::Result<TcpListener> {
+    TcpListener::bind(address).await.with_context(|| format!("cannot listen on {address}"))
+}
+
+pub fn registry() -> Registry {
+    Registry::with_prefix("autocomplete")
+}
+
+pub fn metrics_route(registry: Registry) -> Router {
+    let registry = Arc::new(registry);
+    let metrics = async move || {
+        let mut text = String::new();
+        encode(&mut text, &registry).expect("writing to a string cannot fail");
+        ([(header::CONTENT_TYPE, "application/openmetrics-text; version=1.0.0; charset=utf-8")], text)
+    };
+    Router::new().route("/metrics", get(metrics))
+}
+
+/// Serves `routes` and `/healthz` until the shutdown has run its course.
+pub async fn serve(mut listener: TcpListener, routes: Router, shutdown: &Shutdown) {
+    // `with_state` turns handlers into services once, rather than on each request.
+    let routes = TowerToHyperService::new(routes.route("/healthz", get("ok")).with_state(()));
+    let mut http = http1::Builder::new();
+    http.timer(TokioTimer::new()).header_read_timeout(IDLE).max_buf_size(MAX_HEAD_BYTES);
+    let connections = GracefulShutdown::new();
+    let accept = async {
+        loop {
+            let (stream, _) = axum::serve::Listener::accept(&mut listener).await;
+            stream.set_nodelay(true).ok();
+            // A token of its own, so that connections do not share a lock.
+            let (routes, begun) = (routes.clone(), shutdown.begun.child_token());
+            let service = service_fn(move |request| {
+                let (response, leaving) = (routes.call(request), begun.is_cancelled());
+                async move {
+                    let mut response = response.await?;
+                    // Moves busy clients to other pods before their connections are closed under them.
+                    if leaving {
+                        response.headers_mut().insert(header::CONNECTION, HeaderValue::from_static("close"));
+                    }
+                    Ok::<_, std::convert::Infallible>(response)
+                }
+            });
+            tokio::spawn(connections.watch(http.serve_connection(TokioIo::new(stream), service)));
+        }
+    };
+    let lingered = async {
+        shutdown.begun.cancelled().await;
+        sleep(shutdown.linger).await;
+    };
+    tokio::select! {
+        () = accept => {}
+        () = lingered => {}
+    }
+    drop(listener);
+    timeout(DRAIN, connections.shutdown()).await.ok();
+}
