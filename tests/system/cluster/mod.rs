@@ -1,0 +1,8 @@
+//! Resources applied to the test bed's cluster, with the operator in a pod under the chart's own RBAC.
+
+mod deletion;
+mod end_to_end;
+mod rebuild_faults;
+mod rebuilds;
+mod reconcile;
+mod resource;
