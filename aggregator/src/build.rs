@@ -66,18 +66,10 @@ async fn write(db: &Database, keyspace: &Keyspace, version: &mut Version) -> Res
 async fn verify(db: &Database, keyspace: &Keyspace, id: VersionId, config: &BuildConfig) -> Result<Option<String>> {
     let replica = Replica::load(keyspace, id).await?;
     let blocklist = db.blocklist().await?.value.compile();
-    // Changes can carry the live version past its limit, and trimming it back is no loss.
-    let active = db.control().await?.active();
-    let live = db.versions().await?.into_iter().find(|version| Some(version.id) == active);
-    let live_phrases = config.live_phrases.min(live.map_or(u64::MAX, |it| it.details.recipe.index.max_phrases.into()));
-    Ok(judge(&replica.index, &blocklist, live_phrases, config.min_phrase_percent, &config.checks))
+    Ok(judge(&replica.index, &blocklist, config.live_phrases, config.min_phrase_percent, &config.checks))
 }
 
 fn judge(index: &Index, blocklist: &Blocklist, live_phrases: u64, percent: u8, checks: &[Check]) -> Option<String> {
-    // With nothing live there is nothing to protect, and a refusal would only keep a new index from starting.
-    if live_phrases == 0 {
-        return None;
-    }
     let phrases = index.len() as u64;
     if phrases * 100 < live_phrases * u64::from(percent) {
         return Some(format!(
@@ -113,7 +105,6 @@ mod tests {
             (600, 0, ("ao th", "Áo thun"), None),
             (4, 80, ("ao th", "Áo len"), Some("a check failed")),
             (4, 80, ("vap", "Vape"), Some("a check failed")),
-            (0, 80, ("quan", "Quần"), None),
         ] {
             let checks = [Check { query: query.into(), expect: expect.into() }];
             let verdict = judge(&index, &blocklist, live, percent, &checks);

@@ -1,7 +1,7 @@
 //! Follows Redis: the blocklist, the live version's changes, and the version to load next. Whatever Redis does,
 //! the server keeps what it has and never steps back.
 
-use std::time::Duration;
+use std::{sync::Arc, time::Duration};
 
 use api::{Problem, Reason, Revision, ServerReport, VersionId};
 use keyspace::{BlockedTerms, Error, Keyspace, Notice, Posted, Replica, Route, TrialNotice};
@@ -17,7 +17,7 @@ const RETRY_LOAD: Duration = Duration::from_secs(2);
 pub async fn run(state: &State, keyspace: Keyspace, pod: String) {
     let versions = Versions { state, keyspace: &keyspace, pod, route: None, trial: None, live: None, next: None };
     // Apart, so that a block never waits behind a load or a large batch of changes.
-    tokio::join!(follow_blocklist(state, &keyspace), versions.follow());
+    tokio::join!(follow_blocklist(state, &keyspace), versions.follow(), prepare_blocks(state));
 }
 
 async fn follow_blocklist(state: &State, keyspace: &Keyspace) {
@@ -34,6 +34,20 @@ async fn follow_blocklist(state: &State, keyspace: &Keyspace) {
                 warn!(%error, "cannot read the blocklist");
                 sleep(RETRY_LOAD).await;
             }
+        }
+        sleep(POLL).await;
+    }
+}
+
+/// A block is in force as soon as it arrives. This only spares lookups from stepping over what it hides.
+async fn prepare_blocks(state: &State) {
+    let mut prepared = None;
+    loop {
+        if let (Some(served), Some(blocklist)) = (state.served.load_full(), state.blocklist.load_full())
+            && !prepared.as_ref().is_some_and(|(a, b)| Arc::ptr_eq(a, &served) && Arc::ptr_eq(b, &blocklist))
+        {
+            prepared = Some((served.clone(), blocklist.clone()));
+            spawn_blocking(move || served.index.prepare(&blocklist)).await.expect("a panic ends the process");
         }
         sleep(POLL).await;
     }

@@ -28,6 +28,7 @@ impl Server {
 
     /// Answers from an index that never changes.
     pub fn serve_fixed(&self, index: Index, blocklist: Blocklist) {
+        index.prepare(&blocklist);
         self.state.set_blocklist(blocklist);
         self.state.set_index(1, Arc::new(index));
     }

@@ -81,7 +81,7 @@ async fn autocomplete(extract::State(state): extract::State<Arc<State>>, http: H
     serde_json::to_writer(&mut body, &Reply { query: &request.query, suggestions: &suggestions, highlights })
         .expect("a reply is plain data");
 
-    let outcome = if suggestions.iter().next().is_some() { &metrics.answered } else { &metrics.empty };
+    let outcome = if suggestions.is_empty() { &metrics.empty } else { &metrics.answered };
     outcome.inc();
     metrics.seconds.observe(started.elapsed().as_secs_f64());
     let mut response = Response::new(Body::from(body));

@@ -19,10 +19,7 @@ use rdkafka::{
 };
 use tracing::{debug, warn};
 
-use super::{
-    PATIENCE, Reader, Topic,
-    cursor::{Cursor, Resume},
-};
+use super::{PATIENCE, Reader, Topic};
 use crate::{
     db::{Fence, Flushed, Move, Partition, Position},
     events::{Batch, Kind},
@@ -30,6 +27,13 @@ use crate::{
 
 pub type Consumer = BaseConsumer<Context>;
 pub type Cursors = HashMap<Partition, Cursor>;
+
+pub struct Cursor {
+    /// What PostgreSQL has.
+    pub committed: Position,
+    /// After the records in the batch.
+    pub reached: Position,
+}
 
 /// librdkafka calls this from inside `poll`, and the session collects the outcome afterwards.
 pub struct Context {
@@ -95,17 +99,22 @@ impl Reader {
         let (mut cursors, mut assignment) = (Cursors::new(), TopicPartitionList::new());
         for element in given.elements() {
             let partition = Partition { topic: element.topic().to_owned(), number: element.partition() };
-            let mut cursor = Cursor::new(*positions.get(&partition).context("a partition has no stored offset")?);
+            let stored = *positions.get(&partition).context("a partition has no stored offset")?;
             let (low, high) = consumer.fetch_watermarks(&partition.topic, partition.number, PATIENCE)?;
-            let offset = match cursor.resume(low..high) {
-                Resume::At(offset) => offset,
-                Resume::Trimmed(lost) => {
-                    self.jump(&partition, &mut cursor, low, &format!("lost {lost} records before they were read"))?
-                }
-                Resume::Replaced => self.start_over(consumer, &partition, &mut cursor)?,
+            let position = if stored.next < low {
+                self.jump(
+                    &partition,
+                    stored,
+                    low,
+                    &format!("lost {} records before they were read", low - stored.next),
+                )?
+            } else if stored.next > high {
+                self.start_over(consumer, &partition, stored)?
+            } else {
+                stored
             };
-            assignment.add_partition_offset(&partition.topic, partition.number, Offset::Offset(offset))?;
-            cursors.insert(partition, cursor);
+            assignment.add_partition_offset(&partition.topic, partition.number, Offset::Offset(position.next))?;
+            cursors.insert(partition, Cursor { committed: position, reached: position });
         }
         consumer.assign(&assignment)?;
         Ok(cursors)
@@ -128,9 +137,9 @@ impl Reader {
 
     /// For a partition that is no longer the one that was read. Products can safely be read again. Searches would
     /// count twice, so they resume after the time of the last one counted.
-    pub(super) fn start_over(&self, consumer: &Consumer, partition: &Partition, cursor: &mut Cursor) -> Result<i64> {
+    pub(super) fn start_over(&self, consumer: &Consumer, partition: &Partition, from: Position) -> Result<Position> {
         let (low, high) = consumer.fetch_watermarks(&partition.topic, partition.number, PATIENCE)?;
-        let offset = match cursor.committed.written_at.filter(|_| self.topic(&partition.topic).kind == Kind::Search) {
+        let offset = match from.written_at.filter(|_| self.topic(&partition.topic).kind == Kind::Search) {
             None => low,
             Some(counted) => {
                 let mut times = TopicPartitionList::new();
@@ -142,18 +151,17 @@ impl Reader {
                 }
             }
         };
-        self.jump(partition, cursor, offset, "was recreated or truncated, so some records may never have been read")
+        self.jump(partition, from, offset, "was recreated or truncated, so some records may never have been read")
     }
 
-    fn jump(&self, partition: &Partition, cursor: &mut Cursor, next: i64, what: &str) -> Result<i64> {
+    fn jump(&self, partition: &Partition, from: Position, next: i64, what: &str) -> Result<Position> {
         let gap = format!("Kafka topic {} (partition {}) {what}", partition.topic, partition.number);
-        let to = Position { next, fingerprint: None, ..cursor.committed };
-        let moves = [Move { partition: partition.clone(), from: cursor.committed, to, gap: Some(gap.clone()) }];
+        let to = Position { next, fingerprint: None, ..from };
+        let moves = [Move { partition: partition.clone(), from, to, gap: Some(gap.clone()) }];
         self.commit(Batch::new(&self.shared.learning), &moves)?;
         warn!(offset = next, "{gap}");
         self.shared.metrics.kafka_gaps.inc();
-        *cursor = Cursor::new(to);
-        Ok(next)
+        Ok(to)
     }
 
     pub(super) fn commit(&self, batch: Batch, moves: &[Move]) -> Result<()> {

@@ -2,8 +2,8 @@
 
 mod assignment;
 mod config;
-mod cursor;
 mod session;
+mod witness;
 
 use std::{sync::Arc, thread, time::Duration};
 
@@ -14,6 +14,7 @@ use tracing::warn;
 
 use crate::{Shared, events::Kind};
 
+const POLL: Duration = Duration::from_millis(100);
 const RETRY: Duration = Duration::from_secs(1);
 /// For a question to a broker.
 const PATIENCE: Duration = Duration::from_secs(3);

@@ -6,7 +6,7 @@ use std::{
     time::{Duration, Instant},
 };
 
-use anyhow::{Context as _, Result, anyhow, bail};
+use anyhow::{Context as _, Result, anyhow, ensure};
 use rdkafka::{
     Message, Offset, TopicPartitionList,
     consumer::{CommitMode, Consumer as _},
@@ -17,19 +17,17 @@ use rdkafka::{
 use tracing::warn;
 
 use super::{
-    PATIENCE, Reader,
+    PATIENCE, POLL, Reader,
     assignment::{Consumer, Context, Cursors},
     config::client_config,
-    cursor::Verdict,
+    witness::{Witness, fingerprint},
 };
 use crate::{
     clock,
     db::{Move, Partition, Position},
     events::{Batch, Fields, Kind, Record},
-    hash,
 };
 
-const POLL: Duration = Duration::from_millis(100);
 const CHECK_EVERY: Duration = Duration::from_secs(3);
 /// A topic in the wrong format must not flood the log. The metric counts them all.
 const SKIPS_LOGGED_PER_BATCH: u64 = 100;
@@ -37,6 +35,7 @@ const SKIPS_LOGGED_PER_BATCH: u64 = 100;
 struct Session<'a> {
     reader: &'a Reader,
     consumer: &'a Consumer,
+    witness: Witness,
     fields: Fields,
     cursors: Cursors,
     batch: Batch,
@@ -59,11 +58,13 @@ pub fn run(reader: &Arc<Reader>) -> Result<()> {
         reader.set_problem(Some(format!("kafka.config: {cause}")));
         anyhow!(cause)
     })?;
+    let witness = Witness::new(client_config(&reader.access))?;
     consumer.subscribe(&reader.topics.iter().map(|topic| topic.name.as_str()).collect::<Vec<_>>())?;
     let config = &reader.access.config;
     let mut session = Session {
         reader,
         consumer: &consumer,
+        witness,
         fields: Fields { search: config.search.fields.clone(), product: config.product.fields.clone() },
         cursors: Cursors::new(),
         batch: Batch::new(&reader.shared.learning),
@@ -85,6 +86,7 @@ impl Session<'_> {
             if let Some(cursors) = self.consumer.context().take_rebalance() {
                 self.cursors = cursors?;
                 self.take_batch();
+                self.require_same_topics()?;
             }
             let idle = polled.is_none();
             match polled {
@@ -110,22 +112,13 @@ impl Session<'_> {
         self.partition.number = message.partition();
         let cursor = self.cursors.get_mut(&self.partition).context("a record came from an unassigned partition")?;
         let (key, value, millis) = (message.key(), message.payload(), message.timestamp().to_millis());
-        let fingerprint =
-            || hash::short(&[&millis.unwrap_or(0).to_le_bytes(), key.unwrap_or_default(), value.unwrap_or_default()]);
-        match cursor.judge(message.offset(), fingerprint) {
-            Verdict::New => {}
-            Verdict::Known => return Ok(()),
-            Verdict::Replaced => {
-                self.reader.start_over(self.consumer, &self.partition, cursor)?;
-                bail!("a partition was replaced");
-            }
-        }
+        ensure!(message.offset() >= cursor.reached.next, "a partition went back");
 
         // A clock that runs ahead must not make a search worth more than one.
         let now = clock::now();
         let at = millis.filter(|millis| *millis > 0).map_or(now, |millis| now.min(millis as f64 / 1000.0));
         cursor.reached =
-            Position { next: message.offset() + 1, fingerprint: Some(fingerprint()), written_at: Some(at) };
+            Position { next: message.offset() + 1, fingerprint: Some(fingerprint(message)), written_at: Some(at) };
         self.opened.get_or_insert_with(Instant::now);
         let kind = self.reader.topic(message.topic()).kind;
         if let Err(reason) = self.batch.add(kind, &Record { key, value, at }, &self.fields)
@@ -153,6 +146,17 @@ impl Session<'_> {
         Ok(())
     }
 
+    fn require_same_topics(&self) -> Result<()> {
+        for topic in &self.reader.topics {
+            let replaced = self.witness.replaced(&topic.name, &self.cursors)?;
+            for partition in &replaced {
+                self.reader.start_over(self.consumer, partition, self.cursors[partition].committed)?;
+            }
+            ensure!(replaced.is_empty(), "topic {} is not the one that was read", topic.name);
+        }
+        Ok(())
+    }
+
     fn take_batch(&mut self) -> Batch {
         self.opened = None;
         mem::replace(&mut self.batch, Batch::new(&self.reader.shared.learning))
@@ -166,6 +170,7 @@ impl Session<'_> {
         if moves.is_empty() {
             return Ok(());
         }
+        self.require_same_topics()?;
         let batch = self.take_batch();
         let counts = batch.counts;
         self.reader.commit(batch, &moves)?;

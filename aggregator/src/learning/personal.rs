@@ -5,8 +5,8 @@ use std::sync::LazyLock;
 use regex::Regex;
 use suggest::Folded;
 
-static EMAIL_OR_INTERNATIONAL_PHONE: LazyLock<Regex> = LazyLock::new(|| {
-    Regex::new(r"\w\s?[@＠]\s?\p{L}[\w-]*\s?[.．]\s?\p{L}{2}|\w[@＠]\w+[.．]\p{L}{2}|[+＋]\d(?:[ .()-]{0,2}\d){7}")
+static EMAIL_OR_FOREIGN_PHONE: LazyLock<Regex> = LazyLock::new(|| {
+    Regex::new(r"\w\s?[@＠]\s?\p{L}[\w-]*\s?[.．]\s?\p{L}{2}|\w[@＠]\w+[.．]\p{L}{2}|[+＋]\d(?:[ .()-]{0,2}\d){7}|\b\d{3}(?:\) ?|[.-])\d{3}[.-]\d{4}\b")
         .expect("the pattern is valid")
 });
 static DIGIT_GROUPS: LazyLock<Regex> =
@@ -14,7 +14,7 @@ static DIGIT_GROUPS: LazyLock<Regex> =
 
 /// Whether a short text holds an e-mail address, a phone number or a card number.
 pub fn is_personal(text: &str, folded: &Folded) -> bool {
-    EMAIL_OR_INTERNATIONAL_PHONE.is_match(text)
+    EMAIL_OR_FOREIGN_PHONE.is_match(text)
         || DIGIT_GROUPS.find_iter(folded.as_str()).any(|run| {
             // Other numbers may stand on either side, as in "size 39 0912 345 678".
             let groups: Vec<&str> = run.as_str().split(' ').collect();
@@ -24,11 +24,10 @@ pub fn is_personal(text: &str, folded: &Folded) -> bool {
 
 fn is_phone(groups: &[&str]) -> bool {
     let digits = groups.concat();
-    let sizes: Vec<usize> = groups.iter().map(|group| group.len()).collect();
     let national = digits.starts_with('0') && (10..=11).contains(&digits.len());
     let vietnamese =
         digits.trim_start_matches('0').strip_prefix("84").is_some_and(|rest| (9..=10).contains(&rest.len()));
-    national || vietnamese || matches!(sizes[..], [9..=11] | [3, 3, 4])
+    national || vietnamese || (groups.len() == 1 && (9..=11).contains(&digits.len()))
 }
 
 fn is_card(groups: &[&str]) -> bool {
@@ -60,6 +59,7 @@ mod tests {
             "84912345678",
             "+44 20 7946 0958",
             "415-555-0132",
+            "(415) 555-0132",
             "０９１２３４５６７８",
             "4111111111111111",
             "thẻ 4111-1111-1111-1111 12/28",

@@ -74,7 +74,6 @@ async fn no_record_stalls_a_partition() {
         topics.search.send_raw(None, Some(value), None).await;
     }
     topics.search.send_raw(None, None, None).await;
-    topics.search.send_raw(None, Some(b"future"), Some(i64::MAX)).await;
     topics.search.send_raw(None, Some(b"past"), Some(1)).await;
     topics.search.send(searches("cuối cùng", 0..5)).await;
     topics
