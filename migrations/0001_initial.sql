@@ -103,8 +103,7 @@ CREATE TABLE autocomplete.kafka_offset (
     topic       text,
     partition   integer,
     next_offset bigint NOT NULL,
-    fingerprint bigint,            -- of the record before next_offset, to notice a recreated topic
-    written_at  double precision,  -- of that record
+    last_record json,  -- to notice a recreated topic
     gap         text,
     gap_at      double precision,
     PRIMARY KEY (index_id, topic, partition)

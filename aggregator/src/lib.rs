@@ -6,14 +6,16 @@ mod clock;
 mod db;
 mod directive;
 mod events;
+mod faults;
 mod hash;
+mod intake;
 mod kafka;
 mod learning;
 mod metrics;
 mod publisher;
 mod report;
 
-use std::sync::{Arc, Mutex, atomic::AtomicBool};
+use std::sync::{Arc, atomic::AtomicBool};
 
 use anyhow::ensure;
 use api::LearningSettings;
@@ -23,10 +25,15 @@ pub use db::{Database, PostgresAccess};
 pub use kafka::KafkaAccess;
 use keyspace::Keyspace;
 use prometheus_client::registry::Registry;
-use tokio::sync::Notify;
+use tokio::sync::{Notify, mpsc};
 use tokio_util::sync::CancellationToken;
 
-use crate::metrics::Metrics;
+use crate::{
+    db::Fence,
+    events::{Batch, Kind},
+    faults::Faults,
+    metrics::Metrics,
+};
 
 /// Any number of these may run for one index: every write is fenced in the store that takes it.
 pub struct Aggregator {
@@ -45,7 +52,23 @@ struct Shared {
     /// These wake the publisher's loops ahead of their next round.
     notices_changed: Notify,
     phrases_changed: Notify,
-    kafka_problem: Mutex<Option<String>>,
+    faults: Faults,
+    intake: mpsc::Sender<intake::Request>,
+}
+
+impl Shared {
+    /// As [`Database::flush`], and then tells those who wait for it.
+    async fn commit(&self, batch: Batch, fence: Fence<'_>) -> anyhow::Result<bool> {
+        let counts = batch.counts;
+        let committed = self.db.flush(batch, fence, &self.learning).await?;
+        if committed {
+            self.phrases_changed.notify_one();
+            for (kind, counts) in Kind::ALL.into_iter().zip(counts) {
+                self.metrics.count_events(kind, counts.accepted, counts.skipped);
+            }
+        }
+        Ok(committed)
+    }
 }
 
 impl Aggregator {
@@ -57,7 +80,8 @@ impl Aggregator {
         registry: &mut Registry,
     ) -> anyhow::Result<Self> {
         ensure!(!token.trim().is_empty(), "the admin token is empty");
-        let shared = Shared {
+        let (intake, requests) = mpsc::channel(1000);
+        let shared = Arc::new(Shared {
             db,
             keyspace,
             learning,
@@ -66,9 +90,12 @@ impl Aggregator {
             ready: AtomicBool::new(false),
             notices_changed: Notify::new(),
             phrases_changed: Notify::new(),
-            kafka_problem: Mutex::default(),
-        };
-        Ok(Self { shared: Arc::new(shared) })
+            faults: Faults::default(),
+            intake,
+        });
+        let writer = shared.clone();
+        tokio::spawn(async move { intake::run(&writer, requests).await });
+        Ok(Self { shared })
     }
 
     /// Migrates the database, and then publishes and tidies for ever.

@@ -3,7 +3,7 @@
 use std::time::Duration;
 
 use api::{AggregatorReport, Problem, Reason, StoreReport, VersionReport};
-use tokio::time::timeout;
+use tokio::time::{Instant, timeout_at};
 
 use crate::{
     Shared,
@@ -11,50 +11,42 @@ use crate::{
     db::{Details, Version},
 };
 
-/// For each call. The first that runs out ends the report.
+/// For the whole report.
 const PATIENCE: Duration = Duration::from_millis(2500);
 /// Fewer changes than this never slow a server's start by much.
 const MIN_WORN_CHANGES: u64 = 200_000;
 
 pub async fn report(shared: &Shared) -> AggregatorReport {
-    let (store, gap) = tokio::join!(store(shared), postgres(gap(shared)));
-    let kafka = shared.kafka_problem.lock().expect("a panic ends the process").clone();
-    let mut problems: Vec<Problem> = [
-        gap.unwrap_or_else(Some),
-        store.as_ref().err().cloned(),
-        kafka.map(|message| Problem { reason: Reason::KafkaUnavailable, message }),
-    ]
-    .into_iter()
-    .flatten()
-    .collect();
+    let by = Deadline(Instant::now() + PATIENCE);
+    let (store, gap) = tokio::join!(store(shared, by), by.postgres(shared.db.recent_gap(clock::now())));
+    let gap = gap.map(|gap| gap.map(|message| Problem { reason: Reason::KafkaGap, message })).unwrap_or_else(Some);
+    // Of each reason the first is kept. Until the tables exist, why they cannot be made says more than their absence.
+    let mut problems = shared.faults.problems();
+    problems.extend(gap.into_iter().chain(store.as_ref().err().cloned()));
     problems.sort_by_key(|problem| problem.reason);
     problems.dedup_by_key(|problem| problem.reason);
     AggregatorReport { store: store.ok(), problems }
 }
 
-async fn gap(shared: &Shared) -> anyhow::Result<Option<Problem>> {
-    // Until the tables exist, why they cannot be made is what people need to read.
-    if !shared.ready.load(std::sync::atomic::Ordering::Relaxed) {
-        shared.db.prepare().await?;
-    }
-    Ok(shared.db.recent_gap(clock::now()).await?.map(|message| Problem { reason: Reason::KafkaGap, message }))
-}
-
-async fn store(shared: &Shared) -> Result<StoreReport, Problem> {
+async fn store(shared: &Shared, by: Deadline) -> Result<StoreReport, Problem> {
     let Shared { db, keyspace, .. } = shared;
     // A build writes its row before its keys. Reading in the other order never takes it for a stray.
-    let (mut strays, routed) = redis(async { Ok((keyspace.versions().await?, keyspace.routed().await?)) }).await?;
-    let (control, stored) = postgres(async { Ok((db.control().await?, db.versions().await?)) }).await?;
+    let (mut strays, routed) = by.redis(async { Ok((keyspace.versions().await?, keyspace.routed().await?)) }).await?;
+    let (control, stored) = by.postgres(async { Ok((db.control().await?, db.versions().await?)) }).await?;
     strays.retain(|stray| stored.iter().all(|version| version.id != *stray));
     let mut versions = Vec::new();
     for version in stored {
-        versions.push(describe(shared, version).await?);
+        versions.push(describe(shared, version, by).await?);
     }
     let active = control.active();
     Ok(StoreReport { spec: control.spec, active, routed, trial: control.trial.value.0, versions, strays })
 }
 
-async fn describe(Shared { db, keyspace, .. }: &Shared, version: Version) -> Result<VersionReport, Problem> {
+async fn describe(
+    Shared { db, keyspace, .. }: &Shared,
+    version: Version,
+    by: Deadline,
+) -> Result<VersionReport, Problem> {
     let (mut damage, mut wear) = (None, None);
     if version.is_verified() {
         let inspection = async {
@@ -63,9 +55,9 @@ async fn describe(Shared { db, keyspace, .. }: &Shared, version: Version) -> Res
                 found => Ok(found),
             }
         };
-        match redis(inspection).await? {
+        match by.redis(inspection).await? {
             Err(error) => damage = Some(error.to_string()),
-            Ok(head) if postgres(db.continues(head.revision)).await? => {
+            Ok(head) if by.postgres(db.continues(head.revision)).await? => {
                 wear = worn(&version.details, head.changed, clock::now()).map(String::from);
             }
             Ok(_) => damage = Some("PostgreSQL was restored, or Redis fell too far behind it".into()),
@@ -87,20 +79,30 @@ fn worn(version: &Details, changed: u64, now: Time) -> Option<&'static str> {
     }
 }
 
-async fn postgres<T>(call: impl Future<Output = anyhow::Result<T>>) -> Result<T, Problem> {
-    ask("PostgreSQL", Reason::PostgresUnavailable, call).await
-}
+#[derive(Clone, Copy)]
+struct Deadline(Instant);
 
-async fn redis<T>(call: impl Future<Output = anyhow::Result<T>>) -> Result<T, Problem> {
-    ask("Redis", Reason::RedisUnavailable, call).await
-}
+impl Deadline {
+    async fn postgres<T>(self, call: impl Future<Output = anyhow::Result<T>>) -> Result<T, Problem> {
+        self.ask("PostgreSQL", Reason::PostgresUnavailable, call).await
+    }
 
-async fn ask<T>(service: &str, reason: Reason, call: impl Future<Output = anyhow::Result<T>>) -> Result<T, Problem> {
-    let message = match timeout(PATIENCE, call).await {
-        Ok(Ok(answer)) => return Ok(answer),
-        Ok(Err(error)) if error.to_string().starts_with(service) => format!("{error:#}"),
-        Ok(Err(error)) => format!("{service}: {error:#}"),
-        Err(_) => format!("{service} does not answer"),
-    };
-    Err(Problem { reason, message })
+    async fn redis<T>(self, call: impl Future<Output = anyhow::Result<T>>) -> Result<T, Problem> {
+        self.ask("Redis", Reason::RedisUnavailable, call).await
+    }
+
+    async fn ask<T>(
+        self,
+        service: &str,
+        reason: Reason,
+        call: impl Future<Output = anyhow::Result<T>>,
+    ) -> Result<T, Problem> {
+        let message = match timeout_at(self.0, call).await {
+            Ok(Ok(answer)) => return Ok(answer),
+            Ok(Err(error)) if error.to_string().starts_with(service) => format!("{error:#}"),
+            Ok(Err(error)) => format!("{service}: {error:#}"),
+            Err(_) => format!("{service} does not answer"),
+        };
+        Err(Problem { reason, message })
+    }
 }

@@ -11,7 +11,7 @@ mod versions;
 use api::{IndexId, VersionId};
 pub use changes::Head;
 pub use connection::RedisAccess;
-pub use notices::{BlockedTerms, Notice, Posted, Route, TrialNotice};
+pub use notices::{BlockedTerms, Found, Notice, Posted, Route, TrialNotice};
 pub use replica::Replica;
 
 use crate::{connection::Connection, keys::Keys};

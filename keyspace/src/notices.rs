@@ -8,7 +8,12 @@ use serde::{Deserialize, Serialize, de::DeserializeOwned};
 
 use crate::{Error, Keyspace, Result};
 
-static POST: LazyLock<Script> = LazyLock::new(|| Script::new(include_str!("lua/post.lua")));
+static POST: LazyLock<Script> = LazyLock::new(|| on_notice(include_str!("lua/post.lua")));
+static READ: LazyLock<Script> = LazyLock::new(|| on_notice(include_str!("lua/notice.lua")));
+
+fn on_notice(body: &str) -> Script {
+    Script::new(&[include_str!("lua/history.lua"), body].concat())
+}
 
 pub trait Notice: Serialize + DeserializeOwned {
     const NAME: &str;
@@ -53,6 +58,16 @@ pub struct Posted<T> {
     pub value: T,
 }
 
+/// What Redis has of a notice.
+pub struct Found<T> {
+    /// Zero if there is none.
+    pub revision: Revision,
+    /// It was posted since Redis last restarted or failed over, so it is not a leftover of a stale copy.
+    pub is_fresh: bool,
+    /// The notice, if it is later than the one that the reader knows.
+    pub news: Option<Posted<T>>,
+}
+
 impl Keyspace {
     /// Writes the notice unless Redis has a later one.
     pub async fn post<T: Notice>(&self, notice: &Posted<T>) -> Result<()> {
@@ -60,29 +75,24 @@ impl Keyspace {
         self.redis.invoke(POST.key(self.keys.notice(T::NAME)).arg(notice.revision.0).arg(value)).await
     }
 
-    /// The notice's revision, or zero if there is none.
-    pub async fn notice_revision<T: Notice>(&self) -> Result<Revision> {
-        let revision: Option<i64> = self.redis.run(&Cmd::hget(self.keys.notice(T::NAME), "revision")).await?;
-        Ok(Revision(revision.unwrap_or(0)))
+    /// Cheap enough to poll.
+    pub async fn notice<T: Notice>(&self, known: Revision) -> Result<Found<T>> {
+        let (revision, is_fresh, json): (i64, bool, Option<String>) =
+            self.redis.invoke(READ.key(self.keys.notice(T::NAME)).arg(known.0)).await?;
+        let value = json.map(|json| serde_json::from_str(&json)).transpose();
+        let (revision, value) = (Revision(revision), value.map_err(|cause| Error::unreadable(T::NAME, cause))?);
+        Ok(Found { revision, is_fresh, news: value.map(|value| Posted { revision, value }) })
     }
 
-    /// The notice, if it is later than the one that the caller knows. Cheap enough to poll.
+    /// The notice, if it is later than the one that the caller knows and can be trusted.
     pub async fn notice_after<T: Notice>(&self, known: Revision) -> Result<Option<Posted<T>>> {
-        if self.notice_revision::<T>().await? <= known {
-            return Ok(None);
-        }
-        match self.redis.run(&Cmd::hmget(self.keys.notice(T::NAME), &["revision", "value"])).await? {
-            (Some(revision), Some::<String>(json)) if Revision(revision) > known => {
-                let value = serde_json::from_str(&json).map_err(|cause| Error::unreadable(T::NAME, cause))?;
-                Ok(Some(Posted { revision: Revision(revision), value }))
-            }
-            _ => Ok(None),
-        }
+        let found = self.notice(known).await?;
+        Ok(found.news.filter(|_| found.is_fresh))
     }
 
     /// The version that Redis sends servers to.
     pub async fn routed(&self) -> Result<Option<VersionId>> {
-        Ok(self.notice_after::<Route>(Revision::default()).await?.map(|route| route.value.0))
+        Ok(self.notice::<Route>(Revision::default()).await?.news.map(|route| route.value.0))
     }
 
     /// Deletes every key of the index.

@@ -7,13 +7,13 @@ use std::{
 
 use api::{Revision, VersionId};
 use redis::Cmd;
-use suggest::Index;
+use suggest::{Family, Index};
 use tokio::{sync::mpsc, task::spawn_blocking};
 
 use crate::{Error, Keyspace, Result};
 
 /// Bounds what a replica that is far behind holds before it applies it.
-const FAMILIES_PER_BATCH: usize = 50_000;
+const BATCH_BYTES: usize = 4 << 20;
 
 pub struct Replica {
     pub version: VersionId,
@@ -49,10 +49,12 @@ impl Replica {
     /// Applies one batch of changes, and says whether that was the last.
     pub async fn advance(&mut self, keyspace: &Keyspace) -> Result<bool> {
         let (mut revision, mut batch, mut finished) = (self.revision, Vec::new(), false);
-        while !finished && batch.len() < FAMILIES_PER_BATCH {
+        let mut bytes = 0;
+        while !finished && bytes < BATCH_BYTES {
             let (reached, families) = keyspace.changes_after(self.version, revision).await?;
             finished = families.is_empty();
             revision = reached;
+            bytes += families.iter().map(text_bytes).sum::<usize>();
             batch.extend(families);
         }
         if !batch.is_empty() {
@@ -62,6 +64,10 @@ impl Replica {
         self.revision = revision;
         Ok(finished)
     }
+}
+
+fn text_bytes(family: &Family) -> usize {
+    family.key.as_str().len() + family.phrases.iter().map(|phrase| phrase.text.len()).sum::<usize>()
 }
 
 struct Chunks {

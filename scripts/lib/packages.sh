@@ -87,7 +87,10 @@ install_kafka() {
 
 # Clippy works only with the compiler that it was built with, so the whole toolchain comes along.
 install_rust() {
-  cargo clippy --version &>/dev/null && cargo fmt --version &>/dev/null && return
+  local version
+  version=$(cargo --version 2>/dev/null | cut -d' ' -f2) || true
+  printf '%s\n' 1.95 "$version" | sort --check=quiet --version-sort &&
+    cargo clippy --version &>/dev/null && cargo fmt --version &>/dev/null && return
   install_conda rust rust=1.95
   link_tools rust cargo cargo-clippy cargo-fmt clippy-driver rustc rustdoc rustfmt
 }

@@ -69,8 +69,8 @@ struct Next {
     stage: Stage,
     /// It has been at least as far on as the live version.
     caught_up: bool,
-    /// Why its last load failed, if loading it again is unlikely to help.
-    unreadable: Option<String>,
+    /// Why its last load failed.
+    failure: Option<Error>,
 }
 
 enum Stage {
@@ -96,19 +96,21 @@ impl Versions<'_> {
         // A switch posts the route and then ends the trial. Reading in the other order never sees neither.
         refresh(self.keyspace, &mut self.trial).await?;
         refresh(self.keyspace, &mut self.route).await?;
-        if let Some(live) = &mut self.live {
-            advance(self.keyspace, live).await?;
-        }
+        // A live version that can no longer be followed must not keep out its replacement.
+        let followed = match &mut self.live {
+            Some(live) => advance(self.keyspace, live).await,
+            None => Ok(()),
+        };
         let wanted = self.wanted();
         if self.next.as_ref().map(|next| next.version) != wanted {
             self.next = wanted.map(|version| Next {
                 version,
                 stage: load(self.keyspace, version, Duration::ZERO),
                 caught_up: false,
-                unreadable: None,
+                failure: None,
             });
         }
-        self.prepare_next().await
+        self.prepare_next().await.and(followed)
     }
 
     fn routed(&self) -> Option<VersionId> {
@@ -132,16 +134,19 @@ impl Versions<'_> {
         if let Stage::Loading(task) = &mut next.stage
             && task.is_finished()
         {
-            let loaded = task.await.expect("a panic ends the process");
-            next.unreadable =
-                loaded.as_ref().err().filter(|e| matches!(e, Error::Unreadable { .. })).map(Error::to_string);
-            next.stage = loaded.map_or_else(
-                |error| {
-                    warn!(%error, version = %next.version, "cannot load the version");
+            next.stage = match task.await.expect("a panic ends the process") {
+                Ok(replica) => {
+                    next.failure = None;
+                    Stage::Loaded(replica)
+                }
+                Err(error) => {
+                    if next.failure.as_ref().map(Error::to_string) != Some(error.to_string()) {
+                        warn!(%error, version = %next.version, "cannot load the version");
+                    }
+                    next.failure = Some(error);
                     load(self.keyspace, next.version, RETRY_LOAD)
-                },
-                Stage::Loaded,
-            );
+                }
+            };
         }
         let Stage::Loaded(replica) = &mut next.stage else { return Ok(()) };
         advance(self.keyspace, replica).await?;
@@ -161,7 +166,8 @@ impl Versions<'_> {
     }
 
     fn report(&self, redis_error: Option<String>) -> ServerReport {
-        let unreadable = self.next.as_ref().and_then(|next| next.unreadable.clone());
+        let failure = self.next.as_ref().and_then(|next| next.failure.as_ref());
+        let unreadable = failure.filter(|it| matches!(it, Error::Unreadable { .. })).map(Error::to_string);
         let problems = [(Reason::RedisUnavailable, redis_error), (Reason::VersionUnreadable, unreadable)];
         ServerReport {
             serving: self.live.as_ref().map(|live| live.version),

@@ -2,42 +2,29 @@
 
 use std::sync::Arc;
 
-use api::LearningSettings;
 use axum::{
     Json,
-    body::{Body, HttpBody, to_bytes},
+    body::{Body, HttpBody},
     extract::{Path, State, rejection::PathRejection},
     http::{HeaderMap, StatusCode},
 };
-use serde::Serialize;
-use tokio::time::timeout;
+use bytes::Bytes;
+use futures::TryStreamExt;
+use tokio::{
+    sync::{Semaphore, SemaphorePermit, oneshot},
+    time::timeout,
+};
 
 use super::{Admin, PATIENCE, Refusal, Reply, patiently};
 use crate::{
-    clock::{self, Time},
-    db::{Fence, Flushed},
-    events::{Batch, Counts, Fields, Kind, Record},
-    hash, off_thread,
+    db::Claim,
+    events::Kind,
+    hash,
+    intake::{Events, MAX_DIFFERENT, Outcome, Receipt, Request},
 };
 
 const MAX_BODY_BYTES: usize = 32 << 20;
-pub const BYTES_IN_FLIGHT: usize = 2 * MAX_BODY_BYTES;
-const MAX_DIFFERENT: usize = 250_000;
-const MAX_ERRORS_SHOWN: usize = 20;
-
-#[derive(Serialize)]
-pub struct Receipt {
-    accepted: u64,
-    skipped: u64,
-    /// The first few lines that were skipped.
-    errors: Vec<LineError>,
-}
-
-#[derive(Serialize)]
-struct LineError {
-    line: usize,
-    error: String,
-}
+pub const BYTES_IN_FLIGHT: usize = 4 * MAX_BODY_BYTES;
 
 pub async fn record(
     State(admin): State<Arc<Admin>>,
@@ -46,55 +33,45 @@ pub async fn record(
     body: Body,
 ) -> Reply<Json<Receipt>> {
     let Path(kind) = kind.map_err(|_| Refusal::new(StatusCode::NOT_FOUND, "events are search or product"))?;
-    let too_large = || {
-        Refusal::new(StatusCode::PAYLOAD_TOO_LARGE, "a body may have 32 MiB, and 250,000 different phrases or products")
-    };
-    let size = body.size_hint().upper().unwrap_or(MAX_BODY_BYTES as u64);
-    if size > MAX_BODY_BYTES as u64 {
-        return Err(too_large());
-    }
-    let _room = patiently(async { Ok(admin.event_bodies.acquire_many(size as u32).await?) }).await?;
-    let body = timeout(PATIENCE, to_bytes(body, MAX_BODY_BYTES)).await;
-    let body = body.map_err(|_| Refusal::new(StatusCode::REQUEST_TIMEOUT, "the body took over 30 s to arrive"))?;
-    let body = body.map_err(|_| too_large())?;
-    let fence = headers.get("idempotency-key").map_or(Fence::None, |key| Fence::Request {
-        key: hash::key(&[kind.name().as_bytes(), key.as_bytes()]),
-        body: hash::key(&[&body]),
-    });
+    let late = |_| Refusal::new(StatusCode::REQUEST_TIMEOUT, "the body did not arrive in time");
+    let (body, _room) = timeout(PATIENCE, receive(body, &admin.event_bodies)).await.map_err(late)??;
+    let claim = headers
+        .get("idempotency-key")
+        .map(|key| Claim { key: hash::key(&[kind.name().as_bytes(), key.as_bytes()]), body: hash::key(&[&body]) });
 
-    let shared = &admin.shared;
-    let _turn = patiently(async { Ok(admin.event_writes.acquire().await?) }).await?;
-    let learning = shared.learning.clone();
-    let (batch, receipt) =
-        off_thread(move || read(kind, &body, &learning, clock::now())).await.ok_or_else(too_large)?;
-    match patiently(shared.db.flush(batch, fence, &shared.learning)).await? {
-        Flushed::Committed => {
-            shared.metrics.count_events(kind, receipt.accepted, receipt.skipped);
-            shared.phrases_changed.notify_one();
+    let (reply, outcome) = oneshot::channel();
+    let outcome = patiently(async {
+        admin.shared.intake.send(Request { events: Events { kind, body, claim }, reply }).await?;
+        Ok(outcome.await?)
+    });
+    match outcome.await? {
+        Outcome::Committed(receipt) => Ok(Json(receipt)),
+        Outcome::KeyReused => {
+            Err(Refusal::new(StatusCode::UNPROCESSABLE_ENTITY, "this Idempotency-Key was used with another body"))
         }
-        Flushed::Repeated => {}
-        Flushed::Conflict => {
-            let reason = "this Idempotency-Key was used with another body";
-            return Err(Refusal::new(StatusCode::UNPROCESSABLE_ENTITY, reason));
+        Outcome::TooVaried => {
+            let reason = format!("a body may have {MAX_DIFFERENT} different searches or products");
+            Err(Refusal::new(StatusCode::PAYLOAD_TOO_LARGE, reason))
         }
+        Outcome::Failed(error) => Err(Refusal::unavailable(error)),
     }
-    Ok(Json(receipt))
 }
 
-/// Nothing, if the events are too varied to commit at once.
-fn read(kind: Kind, body: &[u8], learning: &LearningSettings, at: Time) -> Option<(Batch, Receipt)> {
-    let (mut batch, fields, mut errors) = (Batch::new(learning), Fields::default(), Vec::new());
-    for (line, value) in (1..).zip(body.split(|byte| *byte == b'\n')) {
-        if !value.trim_ascii().is_empty()
-            && let Err(error) = batch.add(kind, &Record { key: None, value: Some(value), at }, &fields)
-            && errors.len() < MAX_ERRORS_SHOWN
-        {
-            errors.push(LineError { line, error: error.to_string() });
-        }
-        if batch.different() > MAX_DIFFERENT {
-            return None;
-        }
+/// The body, and its share of the memory that all bodies may take.
+async fn receive(body: Body, room: &Semaphore) -> Reply<(Bytes, SemaphorePermit<'_>)> {
+    let too_large = || Refusal::new(StatusCode::PAYLOAD_TOO_LARGE, "a body of events may have 32 MiB");
+    let busy = |_| Refusal::unavailable("too many events are waiting; try again");
+    if body.size_hint().lower() > MAX_BODY_BYTES as u64 {
+        return Err(too_large());
     }
-    let Counts { accepted, skipped } = batch.counts[kind as usize];
-    Some((batch, Receipt { accepted, skipped, errors }))
+    let (mut pieces, mut whole, mut share) =
+        (body.into_data_stream(), Vec::new(), room.try_acquire_many(0).map_err(busy)?);
+    while let Some(piece) = pieces.try_next().await.map_err(Refusal::bad_request)? {
+        if whole.len() + piece.len() > MAX_BODY_BYTES {
+            return Err(too_large());
+        }
+        share.merge(room.try_acquire_many(piece.len() as u32).map_err(busy)?);
+        whole.extend_from_slice(&piece);
+    }
+    Ok((whole.into(), share))
 }

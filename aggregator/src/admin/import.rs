@@ -95,7 +95,7 @@ fn send_rows(
 ) -> Result<(), Box<FileError>> {
     let mut chunk = ImportChunk::default();
     for row in read_phrases(file, columns) {
-        chunk.push(&row?);
+        chunk.push(row?);
         if chunk.is_full() && sender.blocking_send(Some(mem::take(&mut chunk))).is_err() {
             return Ok(());
         }

@@ -34,7 +34,6 @@ struct Admin {
     /// These bound memory, and keep connections free for blocks and for the publisher.
     imports: Semaphore,
     event_bodies: Semaphore,
-    event_writes: Semaphore,
 }
 
 pub fn routes(shared: Arc<Shared>) -> Router {
@@ -42,7 +41,6 @@ pub fn routes(shared: Arc<Shared>) -> Router {
         shared: shared.clone(),
         imports: Semaphore::new(2),
         event_bodies: Semaphore::new(events::BYTES_IN_FLIGHT),
-        event_writes: Semaphore::new(1),
     };
     Router::new()
         .route("/api/v1/import", post(import::import))

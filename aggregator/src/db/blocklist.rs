@@ -39,12 +39,14 @@ impl Database {
         let mut client = self.client().await?;
         let tx = begin(&mut client).await?;
         let stored = self.lock_control(&tx).await?.spec;
-        if stored.is_some_and(|stored| stored.uid == spec.uid && stored.generation >= spec.generation) {
+        if stored.as_ref().is_some_and(|stored| stored.uid == spec.uid && stored.generation >= spec.generation) {
             return Ok(());
         }
+        // Most edits, such as scaling, leave the terms as they are, and servers need not hear of those.
+        let is_news = stored.is_none() || self.blocklist_in(tx.client()).await?.value.spec != terms;
         let sql = "UPDATE autocomplete.control SET spec = $2, spec_terms = $3 WHERE index_id = $1";
         tx.execute_typed(sql, params![self.id, Json(spec), Json(terms)]).await?;
-        self.commit_blocklist(tx, Revision::default()).await
+        if is_news { self.commit_blocklist(tx, Revision::default()).await } else { Ok(tx.commit().await?) }
     }
 
     pub(crate) async fn block(&self, term: &BlockedTerm) -> Result<()> {

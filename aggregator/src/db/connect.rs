@@ -15,6 +15,9 @@ use tokio_postgres::{
 const CONNECTIONS: usize = 9;
 const PATIENCE: Duration = Duration::from_secs(5);
 
+const INVALID_URL: &str = "the PostgreSQL URL is not valid; write it as postgres://USER:PASSWORD@HOST:PORT/DATABASE, \
+                           with special characters percent-encoded and only options that libpq and tokio-postgres share";
+
 pub struct PostgresAccess {
     pub url: String,
     /// PEM. With it, TLS is required and the server's certificate and name are verified.
@@ -26,8 +29,9 @@ pub fn pool(access: &PostgresAccess) -> Result<(Pool, String)> {
     let url = access.url.trim();
     // The driver knows only whether to use TLS. Verifying is the connector's job.
     let (full, ca) = ("sslmode=verify-full", "sslmode=verify-ca");
-    let mut config: Config = (url.replace(full, "sslmode=require").replace(ca, "sslmode=require").parse())
-        .context("the PostgreSQL URL is not valid")?;
+    // The driver's own error may quote the password, and so may a host that was split off at the wrong `@`.
+    let config = url.replace(full, "sslmode=require").replace(ca, "sslmode=require").parse::<Config>().ok();
+    let mut config = config.filter(|_| url.matches('@').count() <= 1 || !url.contains("://")).context(INVALID_URL)?;
     let mut tls = TlsConnector::builder();
     if let Some(pem) = &access.authority {
         let authorities = Certificate::stack_from_pem(pem.as_bytes()).ok().filter(|found| !found.is_empty());
@@ -59,4 +63,30 @@ pub fn pool(access: &PostgresAccess) -> Result<(Pool, String)> {
         .recycle_timeout(Some(Duration::from_secs(1)))
         .build()?;
     Ok((pool, address))
+}
+
+#[cfg(test)]
+mod tests {
+    use super::*;
+
+    fn address(url: &str) -> Result<String> {
+        pool(&PostgresAccess { url: url.into(), authority: None }).map(|(_, address)| address)
+    }
+
+    #[test]
+    fn takes_the_urls_that_database_operators_write() {
+        assert_eq!(address("postgresql://app:p%40ss@db-rw.shop:5433/app\n").unwrap(), "db-rw.shop:5433");
+        assert_eq!(address("postgres://app:pw@db/app?sslmode=verify-full").unwrap(), "db:5432");
+    }
+
+    #[test]
+    fn never_repeats_a_password() {
+        for url in [
+            "postgresql+asyncpg://app:hunter2@db/app?sslmode=require",
+            "\"postgres://app:hunter2@db/app?sslmode=require\"",
+            "postgres://app:p@hunter2@db/app",
+        ] {
+            assert_eq!(format!("{:#}", address(url).unwrap_err()), INVALID_URL);
+        }
+    }
 }

@@ -1,10 +1,12 @@
 //! Committing events together with the proof that they were not committed before.
 
+use std::collections::HashMap;
+
 use anyhow::Result;
 use api::LearningSettings;
 use deadpool_postgres::Transaction;
 
-use super::{Database, Move, begin};
+use super::{Database, Move, begin, for_each_key};
 use crate::{
     clock::{self, Time},
     events::Batch,
@@ -15,36 +17,29 @@ const ROWS_AT_ONCE: usize = 10_000;
 const KEY_LIFETIME: Time = 24.0 * 3600.0;
 
 pub enum Fence<'a> {
-    None,
     Offsets(&'a [Move]),
-    /// Hashes of an `Idempotency-Key` and of the body that came with it.
-    Request {
-        key: [u8; 16],
-        body: [u8; 16],
-    },
+    Keys(&'a [Claim]),
 }
 
-#[derive(Debug, PartialEq)]
-pub enum Flushed {
-    Committed,
-    /// The same request was committed earlier.
-    Repeated,
-    /// Another consumer has moved an offset, or the key was used with another body.
-    Conflict,
+/// Hashes of an `Idempotency-Key` and of the body that came with it.
+#[derive(Clone, Copy)]
+pub struct Claim {
+    pub key: [u8; 16],
+    pub body: [u8; 16],
 }
 
 impl Database {
-    pub(crate) async fn flush(&self, batch: Batch, fence: Fence<'_>, learning: &LearningSettings) -> Result<Flushed> {
+    /// Commits and returns true, unless another aggregator has moved one of the offsets or taken one of the keys.
+    pub(crate) async fn flush(&self, batch: Batch, fence: Fence<'_>, learning: &LearningSettings) -> Result<bool> {
         let mut client = self.client().await?;
         let tx = begin(&mut client).await?;
         let salt = self.lock(&tx).await?;
-        let flushed = match fence {
-            Fence::None => Flushed::Committed,
+        let is_first = match fence {
             Fence::Offsets(moves) => self.move_offsets(&tx, moves).await?,
-            Fence::Request { key, body } => self.claim_key(&tx, key, body).await?,
+            Fence::Keys(claims) => claims.is_empty() || self.claim_keys(&tx, claims).await?,
         };
-        if flushed != Flushed::Committed {
-            return Ok(flushed);
+        if !is_first {
+            return Ok(false);
         }
         // Products first: they may vouch for this batch's searches.
         let products: Vec<_> = batch.products.into_iter().collect();
@@ -55,18 +50,25 @@ impl Database {
             self.write_searches(&tx, tallies, &salt, learning).await?;
         }
         tx.commit().await?;
-        Ok(flushed)
+        Ok(true)
     }
 
-    async fn claim_key(&self, tx: &Transaction<'_>, key: [u8; 16], body: [u8; 16]) -> Result<Flushed> {
-        let sql = "SELECT body = $3 FROM autocomplete.idempotency_key WHERE index_id = $1 AND key = $2";
-        if let Some(earlier) = tx.query_typed_opt(sql, params![self.id, key, body]).await? {
-            return Ok(if earlier.get(0) { Flushed::Repeated } else { Flushed::Conflict });
+    async fn claim_keys(&self, tx: &Transaction<'_>, claims: &[Claim]) -> Result<bool> {
+        let (keys, bodies): (Vec<_>, Vec<_>) = claims.iter().map(|claim| (claim.key, claim.body)).unzip();
+        let sql =
+            "INSERT INTO autocomplete.idempotency_key SELECT $1, unnest($2), unnest($3), $4 ON CONFLICT DO NOTHING";
+        let claimed = tx.execute_typed(sql, params![self.id, keys, bodies, clock::now() + KEY_LIFETIME]).await?;
+        Ok(claimed == claims.len() as u64)
+    }
+
+    /// The body's hash for each of these keys that has been used.
+    pub(crate) async fn used_keys(&self, keys: Vec<[u8; 16]>) -> Result<HashMap<[u8; 16], [u8; 16]>> {
+        if keys.is_empty() {
+            return Ok(HashMap::new());
         }
-        let expires_at = clock::now() + KEY_LIFETIME;
-        let sql = "INSERT INTO autocomplete.idempotency_key VALUES ($1, $2, $3, $4)";
-        tx.execute_typed(sql, params![self.id, key, body, expires_at]).await?;
-        Ok(Flushed::Committed)
+        let sql = for_each_key("SELECT key, body FROM autocomplete.idempotency_key WHERE index_id = $1 AND key");
+        let rows = self.client().await?.query_typed(&sql, params![self.id, keys]).await?;
+        rows.iter().map(|row| Ok((row.get::<_, &[u8]>(0).try_into()?, row.get::<_, &[u8]>(1).try_into()?))).collect()
     }
 
     pub(crate) async fn expire_keys(&self, now: Time) -> Result<()> {

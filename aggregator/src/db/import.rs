@@ -2,7 +2,7 @@
 
 use anyhow::Result;
 use serde::Serialize;
-use suggest::{Row, tidy};
+use suggest::Row;
 use tokio::sync::mpsc;
 
 use super::{Database, begin, spellings::Spellings};
@@ -15,9 +15,9 @@ pub struct ImportChunk {
 }
 
 impl ImportChunk {
-    pub fn push(&mut self, row: &Row) {
+    pub fn push(&mut self, row: Row) {
         self.bytes += 100 + 2 * row.text.len();
-        self.spellings.push(tidy(&row.text), row.score);
+        self.spellings.push(row.text, row.score);
     }
 
     pub fn is_full(&self) -> bool {

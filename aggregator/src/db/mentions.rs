@@ -7,7 +7,7 @@ use futures::TryStreamExt;
 use suggest::{Folded, Mentions};
 use tokio_postgres::Row;
 
-use super::{Database, begin};
+use super::{Database, begin, for_each_key};
 use crate::{
     hash,
     learning::{Count, Stored, View},
@@ -39,7 +39,7 @@ impl Database {
 
     pub(crate) async fn mentions_of(&self, families: &[Folded], view: &View) -> Result<Mentions> {
         let families: Vec<i64> = families.iter().map(|family| hash::text(family.as_str())).collect();
-        let sql = format!("{SUGGESTIONS} AND family = ANY($2) UNION ALL {SEARCHES} AND family = ANY($2)");
+        let sql = [SUGGESTIONS, SEARCHES].map(|rows| for_each_key(&format!("{rows} AND family"))).join(" UNION ALL ");
         let mut mentions = Mentions::default();
         for row in self.client().await?.query_typed(&sql, params![self.id, families]).await? {
             view.mention(stored(&row), &mut mentions);

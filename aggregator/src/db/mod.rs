@@ -11,6 +11,7 @@ mod control;
 mod flush;
 mod import;
 mod mentions;
+mod names;
 mod offsets;
 mod products;
 mod schema;
@@ -24,9 +25,9 @@ pub use blocklist::Unblocked;
 pub use connect::PostgresAccess;
 
 use deadpool_postgres::{Client, Pool, PoolError, Transaction};
-pub use flush::{Fence, Flushed};
+pub use flush::{Claim, Fence};
 pub use import::{ImportChunk, Imported};
-pub use offsets::{Move, Partition, Position};
+pub use offsets::{LastRecord, Move, Partition, Position};
 pub use versions::{Details, Version};
 
 use crate::hash;
@@ -63,6 +64,14 @@ impl Database {
 }
 
 const UNPREPARED: &str = "the database has no row for this index";
+
+/// Runs `select`, which must end in the column to match, once for each of the keys in `$2`. With `= ANY`, the planner
+/// reads all of an index's rows whenever its statistics have not seen that index yet.
+fn for_each_key(select: &str) -> String {
+    format!(
+        "SELECT found.* FROM (SELECT DISTINCT unnest($2)) AS keys (wanted), LATERAL ({select} = wanted OFFSET 0) AS found"
+    )
+}
 
 async fn begin(client: &mut Client) -> Result<Transaction<'_>> {
     let tx = client.transaction().await?;

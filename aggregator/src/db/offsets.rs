@@ -4,8 +4,10 @@ use std::collections::HashMap;
 
 use anyhow::Result;
 use deadpool_postgres::Transaction;
+use serde::{Deserialize, Serialize};
+use tokio_postgres::types::Json;
 
-use super::{Database, Flushed};
+use super::Database;
 use crate::clock::{self, Time};
 
 /// How long status mentions a gap.
@@ -20,10 +22,17 @@ pub struct Partition {
 #[derive(Clone, Copy, Debug, PartialEq)]
 pub struct Position {
     pub next: i64,
-    /// Of the record just before `next`, if that is the last one read.
-    pub fingerprint: Option<i64>,
-    /// Of the last record read.
-    pub written_at: Option<Time>,
+    pub last: Option<LastRecord>,
+}
+
+/// The last record counted. Markers of transactions may lie between it and the next.
+#[derive(Clone, Copy, Debug, PartialEq, Serialize, Deserialize)]
+#[serde(rename_all = "camelCase")]
+pub struct LastRecord {
+    pub offset: i64,
+    pub fingerprint: i64,
+    /// In milliseconds, and not after it was read.
+    pub written_at: i64,
 }
 
 /// A compare-and-set.
@@ -37,11 +46,11 @@ pub struct Move {
 
 impl Database {
     pub(crate) async fn positions(&self) -> Result<HashMap<Partition, Position>> {
-        let sql = "SELECT topic, partition, next_offset, fingerprint, written_at
-                   FROM autocomplete.kafka_offset WHERE index_id = $1";
+        let sql =
+            "SELECT topic, partition, next_offset, last_record FROM autocomplete.kafka_offset WHERE index_id = $1";
         let rows = self.client().await?.query_typed(sql, params![self.id]).await?;
         let entry = |row: &tokio_postgres::Row| {
-            let position = Position { next: row.get(2), fingerprint: row.get(3), written_at: row.get(4) };
+            let position = Position { next: row.get(2), last: row.get::<_, Option<Json<_>>>(3).map(|last| last.0) };
             (Partition { topic: row.get(0), number: row.get(1) }, position)
         };
         Ok(rows.iter().map(entry).collect())
@@ -56,31 +65,19 @@ impl Database {
         Ok(())
     }
 
-    pub(super) async fn move_offsets(&self, tx: &Transaction<'_>, moves: &[Move]) -> Result<Flushed> {
+    pub(super) async fn move_offsets(&self, tx: &Transaction<'_>, moves: &[Move]) -> Result<bool> {
         let sql = "UPDATE autocomplete.kafka_offset
-                   SET next_offset = $6, fingerprint = $7, written_at = $8, gap = coalesce($9, gap), gap_at = coalesce($10, gap_at)
+                   SET next_offset = $6, last_record = $7, gap = coalesce($8, gap), gap_at = coalesce($9, gap_at)
                    WHERE index_id = $1 AND topic = $2 AND partition = $3
-                   AND next_offset = $4 AND fingerprint IS NOT DISTINCT FROM $5";
+                   AND next_offset = $4 AND last_record::jsonb IS NOT DISTINCT FROM $5::jsonb";
         for Move { partition: Partition { topic, number }, from, to, gap } in moves {
-            let gap_at = gap.as_ref().map(|_| clock::now());
-            let Position { next, fingerprint, written_at } = to;
-            let values = params![
-                self.id,
-                topic,
-                number,
-                from.next,
-                from.fingerprint,
-                next,
-                fingerprint,
-                written_at,
-                gap,
-                gap_at
-            ];
+            let (was, last, gap_at) = (from.last.map(Json), to.last.map(Json), gap.as_ref().map(|_| clock::now()));
+            let values = params![self.id, topic, number, from.next, was, to.next, last, gap, gap_at];
             if tx.execute_typed(sql, values).await? == 0 {
-                return Ok(Flushed::Conflict);
+                return Ok(false);
             }
         }
-        Ok(Flushed::Committed)
+        Ok(true)
     }
 
     pub(crate) async fn recent_gap(&self, now: Time) -> Result<Option<String>> {

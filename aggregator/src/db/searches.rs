@@ -8,7 +8,7 @@ use deadpool_postgres::Transaction;
 use suggest::Folded;
 use tokio_postgres::{Row, types::Json};
 
-use super::{Database, begin};
+use super::{Database, begin, for_each_key};
 use crate::{
     clock::Time,
     hash::PhraseKey,
@@ -27,9 +27,11 @@ impl Database {
     ) -> Result<()> {
         let families: Vec<i64> = tallies.iter().map(|tally| tally.key.family).collect();
         let vouched = self.vouched(tx, &families).await?;
-        let sql = "SELECT family, phrase, count, counted_at, expires_at, anonymous, searchers, spellings
-                   FROM autocomplete.search WHERE index_id = $1 AND family = ANY($2)";
-        let rows = tx.query_typed(sql, params![self.id, families]).await?;
+        let sql = for_each_key(
+            "SELECT family, phrase, count, counted_at, expires_at, anonymous, searchers, spellings
+             FROM autocomplete.search WHERE index_id = $1 AND family",
+        );
+        let rows = tx.query_typed(&sql, params![self.id, families]).await?;
         let mut stored: HashMap<_, _> = rows.iter().map(|row| (key(row), history(row))).collect();
 
         let (mut columns, mut changed) = (Columns::default(), Vec::new());
@@ -56,8 +58,8 @@ impl Database {
 
     /// The phrases of these families that the catalog or an import has.
     async fn vouched(&self, tx: &Transaction<'_>, families: &Vec<i64>) -> Result<HashSet<PhraseKey>> {
-        let sql = "SELECT family, phrase FROM autocomplete.suggestion WHERE index_id = $1 AND family = ANY($2)";
-        Ok(tx.query_typed(sql, params![self.id, families]).await?.iter().map(key).collect())
+        let sql = for_each_key("SELECT family, phrase FROM autocomplete.suggestion WHERE index_id = $1 AND family");
+        Ok(tx.query_typed(&sql, params![self.id, families]).await?.iter().map(key).collect())
     }
 
     /// Forgets the searches that stayed under the threshold for too long, with their searchers.

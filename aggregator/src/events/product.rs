@@ -34,10 +34,7 @@ pub fn parse(
     let object = value.map(json::text).transpose()?.filter(|text| *text != "null").map(Object::parse).transpose()?;
     let id = match object.as_ref().map(|object| object.text(&fields.id)).transpose()?.flatten() {
         Some(id) => id,
-        None => {
-            let key = key.filter(|key| !key.is_empty()).ok_or_else(|| json::missing(&fields.id))?;
-            str::from_utf8(key).map_err(|_| Malformed("the record's key is not UTF-8".into()))?.to_owned()
-        }
+        None => id_in_key(key.unwrap_or_default(), &fields.id)?,
     };
     if id.len() > MAX_ID_BYTES || id.contains('\0') {
         return Err(Malformed(format!("the product's id holds a NUL or is over {MAX_ID_BYTES} bytes")));
@@ -54,6 +51,20 @@ pub fn parse(
         weight: object.amount(&fields.weight)?.unwrap_or(1.0),
     };
     Ok((id, Some(product)))
+}
+
+/// Kafka Connect writes a key as a JSON string or object, and a delete has nothing else to go by.
+fn id_in_key(key: &[u8], pointer: &str) -> Result<String, Malformed> {
+    let key = str::from_utf8(key).map_err(|_| Malformed("the record's key is not UTF-8".into()))?;
+    let id = match Object::parse(key) {
+        Ok(object) => {
+            // A mapping may lead through an envelope that only the value has.
+            let field = &pointer[pointer.rfind('/').unwrap_or(0)..];
+            object.text(pointer)?.or(object.text(field)?).unwrap_or_else(|| key.to_owned())
+        }
+        Err(_) => serde_json::from_str(key).unwrap_or_else(|_| key.to_owned()),
+    };
+    if id.is_empty() { Err(json::missing(pointer)) } else { Ok(id) }
 }
 
 #[cfg(test)]
@@ -77,6 +88,8 @@ mod tests {
         for (key, value) in [
             (Some("p1"), None),
             (Some("p1"), Some("null")),
+            (Some(r#""p1""#), None),
+            (Some(r#"{"id":"p1"}"#), None),
             (None, Some(r#"{"id":"p1","deleted":true}"#)),
             (None, Some(r#"{"id":"p1","name":"Mũ","deleted":"true"}"#)),
         ] {

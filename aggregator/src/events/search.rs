@@ -1,13 +1,17 @@
 //! A record of the search topic.
 
-use std::borrow::Cow;
+use std::{borrow::Cow, sync::LazyLock};
 
 use api::SearchFields;
+use regex::Regex;
 
 use super::{
     Malformed,
     json::{self, Object},
 };
+
+static JSON_MEMBER: LazyLock<Regex> =
+    LazyLock::new(|| Regex::new(r#"["'][\w.$@-]+\\*["']\s*:"#).expect("the pattern is valid"));
 
 #[derive(Debug, PartialEq)]
 pub struct Search<'a> {
@@ -33,6 +37,10 @@ pub fn parse<'a>(value: Option<&'a [u8]>, fields: &SearchFields) -> Result<Searc
     if text.chars().any(|c| c.is_control() && !c.is_whitespace()) {
         return Err(Malformed("the record is binary, not text or JSON".into()));
     }
+    // So would an array of events, a line of an indented one, or one that was encoded twice.
+    if JSON_MEMBER.is_match(text) {
+        return Err(Malformed("the record looks like JSON, but is not one object on one line".into()));
+    }
     Ok(Search { query: text.into(), user: None, found_nothing: false })
 }
 
@@ -44,6 +52,7 @@ mod tests {
     fn reads_plain_and_json_searches() {
         for (value, query, user, found_nothing) in [
             ("áo thun\r\n", "áo thun", None, false),
+            ("tivi 55\": sony", "tivi 55\": sony", None, false),
             ("[Freeship] áo", "[Freeship] áo", None, false),
             (r#"{"query":"áo","user":"u1","results":120,"page":2}"#, "áo", Some("u1"), false),
             ("\u{feff} {\"query\":501,\"user\":7,\"results\":0}", "501", Some("7"), true),
@@ -68,6 +77,9 @@ mod tests {
             (b"\xff\xfe", "the record is not UTF-8"),
             (b"\0\0\0\0\x01secret", "the record is binary"),
             (br#"{"query":"secret"#, "the record is not valid JSON"),
+            (br#"[{"query":"a","user":"secret"}]"#, "the record looks like JSON"),
+            (br#"  "user": "secret","#, "the record looks like JSON"),
+            (br#""{\"user\":\"secret\"}""#, "the record looks like JSON"),
             (br#"{"user":"secret"}"#, "/query is missing"),
             (br#"{"query":"a","user":{"id":"secret"}}"#, "/user is not text or a number"),
             (br#"{"query":"a","results":"secret"}"#, "/results is not a number"),

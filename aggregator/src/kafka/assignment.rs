@@ -21,7 +21,7 @@ use tracing::{debug, warn};
 
 use super::{PATIENCE, Reader, Topic};
 use crate::{
-    db::{Fence, Flushed, Move, Partition, Position},
+    db::{Fence, Move, Partition, Position},
     events::{Batch, Kind},
 };
 
@@ -100,18 +100,14 @@ impl Reader {
         for element in given.elements() {
             let partition = Partition { topic: element.topic().to_owned(), number: element.partition() };
             let stored = *positions.get(&partition).context("a partition has no stored offset")?;
-            let (low, high) = consumer.fetch_watermarks(&partition.topic, partition.number, PATIENCE)?;
-            let position = if stored.next < low {
-                self.jump(
-                    &partition,
-                    stored,
-                    low,
-                    &format!("lost {} records before they were read", low - stored.next),
-                )?
-            } else if stored.next > high {
-                self.start_over(consumer, &partition, stored)?
-            } else {
-                stored
+            let position = match consumer.fetch_watermarks(&partition.topic, partition.number, PATIENCE) {
+                Ok((low, _)) if stored.next < low => {
+                    let what = format!("lost {} records before they were read", low - stored.next);
+                    self.jump(&partition, stored, low, &what)?
+                }
+                Ok((_, high)) if stored.next > high => self.start_over(consumer, &partition, stored)?,
+                // A partition without a leader must not hold up the others. If its offset is gone, the fetch says so.
+                _ => stored,
             };
             assignment.add_partition_offset(&partition.topic, partition.number, Offset::Offset(position.next))?;
             cursors.insert(partition, Cursor { committed: position, reached: position });
@@ -139,11 +135,11 @@ impl Reader {
     /// count twice, so they resume after the time of the last one counted.
     pub(super) fn start_over(&self, consumer: &Consumer, partition: &Partition, from: Position) -> Result<Position> {
         let (low, high) = consumer.fetch_watermarks(&partition.topic, partition.number, PATIENCE)?;
-        let offset = match from.written_at.filter(|_| self.topic(&partition.topic).kind == Kind::Search) {
+        let offset = match from.last.filter(|_| self.topic(&partition.topic).kind == Kind::Search) {
             None => low,
-            Some(counted) => {
+            Some(last) => {
                 let mut times = TopicPartitionList::new();
-                let after = Offset::Offset((counted * 1000.0).round() as i64 + 1);
+                let after = Offset::Offset(last.written_at + 1);
                 times.add_partition_offset(&partition.topic, partition.number, after)?;
                 match consumer.offsets_for_times(times, PATIENCE)?.elements().first().map(|found| found.offset()) {
                     Some(Offset::Offset(offset)) => offset,
@@ -156,7 +152,7 @@ impl Reader {
 
     fn jump(&self, partition: &Partition, from: Position, next: i64, what: &str) -> Result<Position> {
         let gap = format!("Kafka topic {} (partition {}) {what}", partition.topic, partition.number);
-        let to = Position { next, fingerprint: None, ..from };
+        let to = Position { next, last: None };
         let moves = [Move { partition: partition.clone(), from, to, gap: Some(gap.clone()) }];
         self.commit(Batch::new(&self.shared.learning), &moves)?;
         warn!(offset = next, "{gap}");
@@ -165,9 +161,8 @@ impl Reader {
     }
 
     pub(super) fn commit(&self, batch: Batch, moves: &[Move]) -> Result<()> {
-        let flushed =
-            self.runtime.block_on(self.shared.db.flush(batch, Fence::Offsets(moves), &self.shared.learning))?;
-        ensure!(flushed == Flushed::Committed, "another aggregator has committed these records");
+        let committed = self.runtime.block_on(self.shared.commit(batch, Fence::Offsets(moves)))?;
+        ensure!(committed, "another aggregator has committed these records");
         Ok(())
     }
 }

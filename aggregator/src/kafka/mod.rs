@@ -7,13 +7,13 @@ mod witness;
 
 use std::{sync::Arc, thread, time::Duration};
 
-use api::{KafkaConfig, StartFrom};
+use api::{KafkaConfig, Problem, Reason, StartFrom};
 use tokio::runtime::Handle;
 use tokio_util::sync::CancellationToken;
-use tracing::warn;
 
 use crate::{Shared, events::Kind};
 
+const CONSUME: &str = "consume Kafka";
 const POLL: Duration = Duration::from_millis(100);
 const RETRY: Duration = Duration::from_secs(1);
 /// For a question to a broker.
@@ -62,7 +62,7 @@ impl Reader {
             if self.runtime.block_on(self.shared.db.positions()).is_ok()
                 && let Err(error) = session::run(&self)
             {
-                warn!(error = format!("{error:#}"), "reading Kafka again from the committed offsets");
+                self.shared.faults.note::<()>(CONSUME, Err(error));
             }
             thread::sleep(RETRY);
         }
@@ -73,10 +73,7 @@ impl Reader {
     }
 
     fn set_problem(&self, problem: Option<String>) {
-        let mut current = self.shared.kafka_problem.lock().expect("a panic ends the process");
-        if let Some(problem) = problem.as_ref().filter(|_| problem != *current) {
-            warn!(problem, "cannot read Kafka");
-        }
-        *current = problem;
+        let problem = problem.map(|message| Problem { reason: Reason::KafkaUnavailable, message });
+        self.shared.faults.set("check Kafka", problem);
     }
 }

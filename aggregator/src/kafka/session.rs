@@ -17,18 +17,20 @@ use rdkafka::{
 use tracing::warn;
 
 use super::{
-    PATIENCE, POLL, Reader,
+    CONSUME, PATIENCE, POLL, Reader,
     assignment::{Consumer, Context, Cursors},
     config::client_config,
     witness::{Witness, fingerprint},
 };
 use crate::{
     clock,
-    db::{Move, Partition, Position},
-    events::{Batch, Fields, Kind, Record},
+    db::{LastRecord, Move, Partition, Position},
+    events::{Batch, Fields, Record},
 };
 
 const CHECK_EVERY: Duration = Duration::from_secs(3);
+/// A session that has lasted this much longer than a flush is past whatever ended the one before.
+const PROVEN_AFTER: Duration = Duration::from_secs(30);
 /// A topic in the wrong format must not flood the log. The metric counts them all.
 const SKIPS_LOGGED_PER_BATCH: u64 = 100;
 
@@ -80,13 +82,12 @@ pub fn run(reader: &Arc<Reader>) -> Result<()> {
 impl Session<'_> {
     fn run(&mut self) -> Result<()> {
         let interval = self.reader.shared.learning.flush_interval.duration();
-        let mut checked = None::<Instant>;
+        let (started, mut checked) = (Instant::now(), None::<Instant>);
         while !self.reader.stop.is_cancelled() {
             let polled = self.consumer.poll(POLL);
             if let Some(cursors) = self.consumer.context().take_rebalance() {
                 self.cursors = cursors?;
                 self.take_batch();
-                self.require_same_topics()?;
             }
             let idle = polled.is_none();
             match polled {
@@ -102,6 +103,9 @@ impl Session<'_> {
                 let problem = self.check()?;
                 self.reader.set_problem(problem);
                 checked = Some(Instant::now());
+                if started.elapsed() > interval + PROVEN_AFTER {
+                    self.reader.shared.faults.set(CONSUME, None);
+                }
             }
         }
         self.flush()
@@ -115,13 +119,13 @@ impl Session<'_> {
         ensure!(message.offset() >= cursor.reached.next, "a partition went back");
 
         // A clock that runs ahead must not make a search worth more than one.
-        let now = clock::now();
-        let at = millis.filter(|millis| *millis > 0).map_or(now, |millis| now.min(millis as f64 / 1000.0));
-        cursor.reached =
-            Position { next: message.offset() + 1, fingerprint: Some(fingerprint(message)), written_at: Some(at) };
+        let now = (clock::now() * 1000.0) as i64;
+        let written_at = millis.filter(|millis| *millis > 0).map_or(now, |millis| millis.min(now));
+        let last = LastRecord { offset: message.offset(), fingerprint: fingerprint(message), written_at };
+        cursor.reached = Position { next: last.offset + 1, last: Some(last) };
         self.opened.get_or_insert_with(Instant::now);
         let kind = self.reader.topic(message.topic()).kind;
-        if let Err(reason) = self.batch.add(kind, &Record { key, value, at }, &self.fields)
+        if let Err(reason) = self.batch.add(kind, &Record { key, value, at: written_at as f64 / 1000.0 }, &self.fields)
             && self.batch.counts[kind as usize].skipped <= SKIPS_LOGGED_PER_BATCH
         {
             let (topic, partition, offset) = (message.topic(), message.partition(), message.offset());
@@ -146,15 +150,30 @@ impl Session<'_> {
         Ok(())
     }
 
-    fn require_same_topics(&self) -> Result<()> {
+    fn require_same_topics(&self, moves: &[Move]) -> Result<()> {
         for topic in &self.reader.topics {
-            let replaced = self.witness.replaced(&topic.name, &self.cursors)?;
-            for partition in &replaced {
-                self.reader.start_over(self.consumer, partition, self.cursors[partition].committed)?;
+            let refuted = self.witness.refutes(&topic.name, moves)?;
+            for Move { partition, from, .. } in &refuted {
+                self.reader.start_over(self.consumer, partition, *from)?;
             }
-            ensure!(replaced.is_empty(), "topic {} is not the one that was read", topic.name);
+            ensure!(refuted.is_empty(), "topic {} is not the one that was read", topic.name);
         }
         Ok(())
+    }
+
+    /// The moves that the batch makes. They pass the markers that end transactions, which are never delivered and
+    /// would look like lost records once retention removes them.
+    fn moves(&mut self) -> Result<Vec<Move>> {
+        let (passed, mut moves) = (self.consumer.position()?, Vec::new());
+        for (partition, cursor) in self.cursors.iter_mut().filter(|(_, cursor)| cursor.reached != cursor.committed) {
+            if let Some(Offset::Offset(next)) =
+                passed.find_partition(&partition.topic, partition.number).map(|it| it.offset())
+            {
+                cursor.reached.next = cursor.reached.next.max(next);
+            }
+            moves.push(Move { partition: partition.clone(), from: cursor.committed, to: cursor.reached, gap: None });
+        }
+        Ok(moves)
     }
 
     fn take_batch(&mut self) -> Batch {
@@ -163,23 +182,14 @@ impl Session<'_> {
     }
 
     fn flush(&mut self) -> Result<()> {
-        let moved = self.cursors.iter().filter(|(_, cursor)| cursor.reached != cursor.committed);
-        let moves: Vec<_> = moved
-            .map(|(partition, it)| Move { partition: partition.clone(), from: it.committed, to: it.reached, gap: None })
-            .collect();
-        if moves.is_empty() {
+        if self.opened.is_none() {
             return Ok(());
         }
-        self.require_same_topics()?;
-        let batch = self.take_batch();
-        let counts = batch.counts;
-        self.reader.commit(batch, &moves)?;
+        let moves = self.moves()?;
+        self.require_same_topics(&moves)?;
+        self.reader.commit(self.take_batch(), &moves)?;
         self.cursors.values_mut().for_each(|cursor| cursor.committed = cursor.reached);
-        let shared = &self.reader.shared;
-        shared.phrases_changed.notify_one();
-        for (kind, counts) in Kind::ALL.into_iter().zip(counts) {
-            shared.metrics.count_events(kind, counts.accepted, counts.skipped);
-        }
+        self.reader.shared.faults.set(CONSUME, None);
 
         // Only for tools that show a group's lag, so a failure does not matter.
         let mut offsets = TopicPartitionList::new();
@@ -199,7 +209,12 @@ impl Session<'_> {
                 let cause = self.consumer.context().last_error().unwrap_or_else(|| "no answer".into());
                 return Ok(Some(format!("Kafka at {brokers}: {cause}")));
             };
+            let partitions = metadata.topics().iter().flat_map(|found| found.partitions());
+            let leaderless = partitions.filter(|it| it.leader() < 0).map(|it| it.id()).min();
             match metadata.topics().first().and_then(|found| found.error()).map(RDKafkaErrorCode::from) {
+                None if let Some(number) = leaderless => {
+                    problem = Some(format!("Kafka topic {}: partition {number} has no leader", topic.name));
+                }
                 None => {}
                 Some(RDKafkaErrorCode::UnknownTopicOrPartition) => {
                     // All that it will ever hold is newer than this start, even with `startFrom: Latest`.

@@ -8,16 +8,15 @@ use std::{
     time::{Duration, Instant},
 };
 
-use anyhow::{Result, ensure};
 use rdkafka::{
     ClientConfig, Message, Offset, TopicPartitionList,
     consumer::{BaseConsumer, Consumer},
-    error::{KafkaError, KafkaResult},
+    error::{KafkaError, KafkaResult, RDKafkaErrorCode},
 };
 
-use super::{POLL, assignment::Cursors};
+use super::POLL;
 use crate::{
-    db::{Partition, Position},
+    db::{LastRecord, Move},
     hash,
 };
 
@@ -42,25 +41,26 @@ impl Witness {
         config.create().map(Self)
     }
 
-    /// The partitions of `topic` that no longer hold the record that was last committed from them.
-    pub fn replaced(&self, topic: &str, cursors: &Cursors) -> Result<Vec<Partition>> {
-        let provable =
-            cursors.iter().filter(|(it, cursor)| it.topic == topic && cursor.committed.fingerprint.is_some());
-        let mut awaited: HashMap<_, _> = provable.map(|(it, cursor)| (it.number, cursor.committed)).collect();
+    /// The moves in `topic` that start from a record that their partition no longer holds.
+    pub fn refutes<'a>(&self, topic: &str, moves: &'a [Move]) -> KafkaResult<Vec<&'a Move>> {
+        let moves = moves.iter().filter(|it| it.partition.topic == topic);
+        let mut awaited: HashMap<_, _> =
+            moves.filter_map(|it| Some((it.partition.number, (it, it.from.last?)))).collect();
         let mut assignment = TopicPartitionList::new();
-        for (number, position) in &awaited {
-            assignment.add_partition_offset(topic, *number, Offset::Offset(position.next - 1))?;
+        for (number, (_, last)) in &awaited {
+            assignment.add_partition_offset(topic, *number, Offset::Offset(last.offset))?;
         }
         self.0.assign(&assignment)?;
         let (started, mut replaced) = (Instant::now(), Vec::new());
         while !awaited.is_empty() {
-            ensure!(started.elapsed() < PATIENCE, "Kafka did not return the last records committed from {topic}");
+            if started.elapsed() > PATIENCE {
+                return Err(KafkaError::MessageConsumption(RDKafkaErrorCode::OperationTimedOut));
+            }
             match self.0.poll(POLL) {
                 Some(Ok(record)) => {
-                    let position = awaited.remove(&record.partition());
-                    if position.is_some_and(|it| contradicts(it, record.offset(), fingerprint(&record))) {
-                        replaced.push(Partition { topic: topic.to_owned(), number: record.partition() });
-                    }
+                    let found = awaited.remove(&record.partition());
+                    let refuted = found.filter(|(_, last)| contradicts(last, record.offset(), fingerprint(&record)));
+                    replaced.extend(refuted.map(|(refuted, _)| refuted));
                 }
                 Some(Err(KafkaError::PartitionEOF(number))) => drop(awaited.remove(&number)),
                 _ => {}
@@ -72,8 +72,8 @@ impl Witness {
 }
 
 /// A later record only shows that retention or compaction has removed the one asked for.
-fn contradicts(position: Position, offset: i64, fingerprint: i64) -> bool {
-    offset < position.next && (offset + 1, Some(fingerprint)) != (position.next, position.fingerprint)
+fn contradicts(last: &LastRecord, offset: i64, fingerprint: i64) -> bool {
+    offset <= last.offset && (offset, fingerprint) != (last.offset, last.fingerprint)
 }
 
 #[cfg(test)]
@@ -82,10 +82,10 @@ mod tests {
 
     #[test]
     fn tells_the_last_record_from_a_stranger() {
-        let position = Position { next: 7, fingerprint: Some(1), written_at: None };
+        let last = LastRecord { offset: 6, fingerprint: 1, written_at: 0 };
         for (offset, fingerprint, replaced) in [(6, 1, false), (6, 2, true), (0, 1, true), (7, 2, false), (9, 2, false)]
         {
-            assert_eq!(contradicts(position, offset, fingerprint), replaced);
+            assert_eq!(contradicts(&last, offset, fingerprint), replaced);
         }
     }
 }

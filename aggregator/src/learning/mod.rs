@@ -9,5 +9,5 @@ mod view;
 
 pub use count::Count;
 pub use history::{History, Pending};
-pub use tally::{Tallies, Tally};
+pub use tally::{Ballot, Tallies, Tally};
 pub use view::{Stored, View};

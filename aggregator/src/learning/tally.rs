@@ -1,6 +1,6 @@
 //! Searches gathered in memory between two flushes.
 
-use std::collections::{HashMap, hash_map::Entry};
+use std::collections::{HashMap, HashSet, hash_map::Entry};
 
 use api::Period;
 use suggest::{Folded, MAX_PHRASE_CHARS, tidy};
@@ -49,6 +49,9 @@ impl Votes {
         self.searchers += u64::from(vote.credible);
     }
 }
+
+/// A phrase, a user, and whether the vote was credible.
+pub type Ballot = (i64, i64, bool);
 
 /// Where a query, exactly as typed, is tallied.
 #[derive(Clone, Copy)]
@@ -105,6 +108,16 @@ impl Tallies {
         self.by_query.insert(query.into(), place);
         self.bytes += SPELLING_BYTES + 3 * query.len();
         Some(place)
+    }
+
+    /// Takes out the votes that have been counted already, and returns the others.
+    pub fn drop_counted(&mut self, counted: &HashSet<Ballot>) -> Vec<Ballot> {
+        let mut fresh = Vec::new();
+        for Tally { key, users, .. } in &mut self.tallies {
+            users.retain(|user, vote| !counted.contains(&(key.phrase, *user, vote.credible)));
+            fresh.extend(users.iter().map(|(user, vote)| (key.phrase, *user, vote.credible)));
+        }
+        fresh
     }
 
     pub fn queries(&self) -> usize {

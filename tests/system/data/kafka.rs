@@ -10,11 +10,6 @@ async fn until_counted(stack: &Stack, searches: i64) {
     until_eq("the searches counted", async || stack.postgres.searches().await, searches).await;
 }
 
-async fn until_reported(aggregator: &Pod, reason: Reason, words: &str) {
-    let look = async || aggregator.aggregator_report().await.problems;
-    until(words, look, |problems| problems.iter().any(|it| it.reason == reason && it.message.contains(words))).await;
-}
-
 #[tokio::test]
 async fn a_consumer_frozen_through_a_rebalance_counts_nothing_twice() {
     let topics = Topics::create(2).await;
@@ -69,7 +64,8 @@ async fn no_record_stalls_a_partition() {
         topics.search.send(searches(query, 0..5)).await;
     }
     let nested = format!("{{\"query\":{}", "[".repeat(10_000));
-    let malformed: [&[u8]; 5] = [b"\xff\xfe", b"\0\0\x01avro", b"", br#"{"query":"\ud800"}"#, nested.as_bytes()];
+    let malformed: [&[u8]; 5] =
+        [b"\xff\xfe", b"\0\0\x01avro", b"", br#"{"user":"user-1","query":"\ud800"}"#, nested.as_bytes()];
     for value in malformed {
         topics.search.send_raw(None, Some(value), None).await;
     }
@@ -150,7 +146,7 @@ async fn a_trimmed_or_recreated_topic_is_reported_and_read_on() {
     topics.search.trim(8).await;
     let aggregator = restart(&mut stack).await;
     until_counted(&stack, 12).await;
-    until_reported(&aggregator, Reason::KafkaGap, "lost 3 records").await;
+    aggregator.until_reported(Reason::KafkaGap, "lost 3 records").await;
     drop(aggregator);
 
     // The new topic is longer than the old one, so its offsets alone look fine.
@@ -158,7 +154,7 @@ async fn a_trimmed_or_recreated_topic_is_reported_and_read_on() {
     topics.search.send(searches("ba", 0..20)).await;
     let aggregator = restart(&mut stack).await;
     until_counted(&stack, 32).await;
-    until_reported(&aggregator, Reason::KafkaGap, "was recreated").await;
+    aggregator.until_reported(Reason::KafkaGap, "was recreated").await;
 
     for (users, total) in [(0..30, 62), (30..33, 65)] {
         topics.search.recreate().await;
@@ -173,8 +169,40 @@ async fn a_missing_topic_is_reported_and_read_from_its_start_once_it_exists() {
     let name = unique("late-");
     stack.kafka["search"] = json!({"topic": name, "startFrom": "Latest"});
     let aggregator = stack.aggregator().await;
-    until_reported(&aggregator, Reason::KafkaUnavailable, &format!("no topic {name}")).await;
+    aggregator.until_reported(Reason::KafkaUnavailable, &format!("no topic {name}")).await;
     Topic::create(name, 3).await.send(searches("áo", 0..30)).await;
     until_counted(&stack, 30).await;
+    until_eq("the problems", async || aggregator.aggregator_report().await.problems, []).await;
+}
+
+#[tokio::test]
+async fn transactions_count_only_when_committed_and_their_markers_are_no_gap() {
+    let topics = Topics::create(1).await;
+    topics.search.send_in_transaction("hủy", false);
+    topics.search.send_in_transaction("xong", true);
+    let mut stack = Stack::reading(&topics).await;
+    stack.learning["flushInterval"] = "2s".into();
+    let aggregator = stack.aggregator().await;
+    until_counted(&stack, 1).await;
+    drop(aggregator);
+
+    topics.search.trim(4).await;
+    topics.search.send(searches("sau", 0..1)).await;
+    stack.kafka["groupId"] = unique("group-").into();
+    let aggregator = stack.aggregator().await;
+    until_counted(&stack, 2).await;
+    assert_eq!(aggregator.aggregator_report().await.problems, []);
+}
+
+#[tokio::test]
+async fn a_database_that_refuses_writes_is_reported_and_loses_nothing() {
+    let topics = Topics::create(1).await;
+    let stack = Stack::reading(&topics).await;
+    let aggregator = stack.aggregator().await;
+    stack.postgres.run("ALTER TABLE autocomplete.search ADD CONSTRAINT disk_full CHECK (false)").await;
+    topics.search.send(searches("áo", 0..5)).await;
+    aggregator.until_reported(Reason::PostgresUnavailable, "disk_full").await;
+    stack.postgres.run("ALTER TABLE autocomplete.search DROP CONSTRAINT disk_full").await;
+    until_counted(&stack, 5).await;
     until_eq("the problems", async || aggregator.aggregator_report().await.problems, []).await;
 }

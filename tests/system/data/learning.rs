@@ -21,8 +21,9 @@ async fn a_search_needs_different_users_whose_ids_are_never_stored() {
     stack.rebuild(&aggregator, 2).await;
     until_eq("the version", async || shopper.version().await, 2).await;
     assert_eq!(shopper.ask("ao").await, ["áo mưa"]);
+    // The second is the first as it would look in a column of bytes.
     let dump = stack.postgres.dump().await;
-    assert!(["user-", "0912345678", "example.com"].iter().all(|personal| !dump.contains(personal)));
+    assert!(["user-", "757365722d", "0912345678", "example.com"].iter().all(|personal| !dump.contains(personal)));
     let kept = "SELECT sum(length(searchers)) FROM autocomplete.search WHERE expires_at IS NULL";
     assert_eq!(stack.postgres.value::<i64>(kept).await, 0);
 }
@@ -40,6 +41,19 @@ async fn searches_under_the_threshold_rank_a_product_but_do_not_outlive_it() {
     shopper.until_told("mu", &["Mũ cói", "Mũ len"]).await;
     admin.events("product", [json!({"id": "2", "deleted": true})]).await;
     shopper.until_told("mu", &["Mũ len"]).await;
+}
+
+#[tokio::test]
+async fn requests_that_come_together_are_all_counted_but_one_user_only_once_per_interval() {
+    let mut stack = Stack::new().await;
+    stack.learning["flushInterval"] = "10m".into();
+    let aggregator = stack.aggregator().await;
+    let admin = aggregator.admin();
+    futures::future::join_all((0..100).map(|user| admin.events("search", searches("áo", user..user + 1)))).await;
+    for _ in 0..10 {
+        admin.events("search", searches("ÁO", 99..101)).await;
+    }
+    assert_eq!(stack.postgres.searches().await, 101);
 }
 
 #[tokio::test]

@@ -5,7 +5,7 @@ use api::{Reason, VersionState};
 use crate::support::*;
 
 #[tokio::test]
-async fn servers_never_step_back_and_none_is_ready_without_the_blocklist() {
+async fn no_server_steps_back_to_or_starts_from_a_stale_copy() {
     let mut stack = Stack::new().await;
     let (aggregator, server) = stack.start().await;
     let shopper = server.shopper();
@@ -23,19 +23,21 @@ async fn servers_never_step_back_and_none_is_ready_without_the_blocklist() {
     pause(1.5).await;
     assert_eq!(shopper.try_ask("mua").await.unwrap(), newest);
 
-    stack.redis.evict("*:blocklist").await;
     let newcomer = stack.server();
     until("it to listen", async || newcomer.readiness().await, |status| *status != 0).await;
-    until("it to load", async || newcomer.server_report().await, |report| report.serving.is_some()).await;
+    pause(1.5).await;
     assert_eq!(newcomer.readiness().await, 503);
     assert!(newcomer.shopper().try_ask("mua").await.is_err());
     aggregator.process.signal("CONT");
-    assert_eq!(newcomer.ready().await.shopper().ask("mua").await, ["mua sách"]);
+    assert!(aggregator.version(2).await.damage.is_some());
+    stack.rebuild(&aggregator, 3).await;
+    let newest = (3, newest.1);
+    assert_eq!(newcomer.ready().await.shopper().try_ask("mua").await.unwrap(), newest);
+    until_eq("the version", async || shopper.version().await, 3).await;
 
     stack.redis.run(&["FLUSHALL"]).await;
     stack.redis.stop();
-    let look = async || server.server_report().await.problems;
-    until("a report", look, |problems| problems.iter().any(|it| it.reason == Reason::RedisUnavailable)).await;
+    server.until_reported(Reason::RedisUnavailable, &stack.redis.address).await;
     assert_eq!((server.readiness().await, shopper.try_ask("mua").await.unwrap()), (200, newest));
 }
 
@@ -86,9 +88,16 @@ async fn any_gap_in_a_version_is_noticed_and_a_rebuild_closes_it() {
 async fn a_build_that_would_evict_the_live_version_is_refused() {
     let stack = Stack::new().await;
     let (aggregator, _server) = stack.start().await;
+    stack.redis.run(&["CONFIG", "SET", "maxmemory", "9mb", "maxmemory-policy", "allkeys-lru"]).await;
+    assert_eq!(stack.build(&aggregator, 2).await.state, VersionState::Verified);
+    aggregator.direct(api::Directive::Retire(aggregator.version(2).await.id)).await;
+    // Past the change log, so that only a build would write these phrases.
+    stack.postgres.run(
+        "INSERT INTO autocomplete.suggestion (index_id, family, spelling, phrase, score, source, text, normalized)
+         SELECT id, n, n, n, 1, 'import:large', md5(n::text), '' FROM autocomplete.index, generate_series(1, 100000) AS n",
+    ).await;
     let keys = stack.redis.keys("*").await;
-    stack.redis.run(&["CONFIG", "SET", "maxmemory", "3mb", "maxmemory-policy", "allkeys-lru"]).await;
-    let VersionState::Failed(reason) = stack.build(&aggregator, 2).await.state else { panic!("it was built") };
+    let VersionState::Failed(reason) = stack.build(&aggregator, 3).await.state else { panic!("it was built") };
     assert!(reason.contains("maxmemory"), "{reason}");
     assert_eq!(stack.redis.keys("*").await, keys);
 }
@@ -102,7 +111,33 @@ async fn a_corrupt_snapshot_is_never_served() {
     let chunk = stack.redis.keys("*:v2:*:snapshot:0").await.pop_first().unwrap();
     stack.redis.run(&["SETRANGE", &chunk, "40", "junk"]).await;
     aggregator.direct(api::Directive::Activate(next.id)).await;
-    let look = async || server.server_report().await.problems;
-    until("a report", look, |problems| problems.iter().any(|it| it.reason == Reason::VersionUnreadable)).await;
+    server.until_reported(Reason::VersionUnreadable, &next.id.to_string()).await;
     assert_eq!(server.shopper().try_ask("ao").await.unwrap(), (1, vec!["Áo len".into()]));
+}
+
+#[tokio::test]
+async fn a_server_with_a_version_is_not_ready_until_it_has_the_blocklist() {
+    let stack = Stack::new().await;
+    let (aggregator, _server) = stack.start().await;
+    aggregator.process.signal("STOP");
+    stack.redis.evict("*:blocklist").await;
+    let newcomer = stack.server();
+    until("it to listen", async || newcomer.readiness().await, |status| *status != 0).await;
+    until("it to load", async || newcomer.server_report().await, |report| report.serving.is_some()).await;
+    assert_eq!(newcomer.readiness().await, 503);
+    aggregator.process.signal("CONT");
+    newcomer.ready().await;
+}
+
+#[tokio::test]
+async fn a_block_that_a_full_redis_refuses_is_reported_and_posted_later() {
+    let stack = Stack::new().await;
+    let (aggregator, server) = stack.start().await;
+    aggregator.admin().import("mua súng").await;
+    server.shopper().until_told("mua", &["mua súng"]).await;
+    stack.redis.run(&["CONFIG", "SET", "maxmemory", "1"]).await;
+    aggregator.admin().block("súng").await;
+    aggregator.until_reported(Reason::RedisUnavailable, "maxmemory").await;
+    stack.redis.run(&["CONFIG", "SET", "maxmemory", "0"]).await;
+    server.shopper().until_told("mua", &[]).await;
 }

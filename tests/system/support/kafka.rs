@@ -6,7 +6,7 @@ use rdkafka::{
     ClientConfig, Offset, TopicPartitionList,
     admin::{AdminClient, AdminOptions, NewTopic, TopicReplication},
     client::DefaultClientContext,
-    producer::{FutureProducer, FutureRecord},
+    producer::{FutureProducer, FutureRecord, Producer},
 };
 use serde_json::{Value, json};
 
@@ -54,6 +54,16 @@ impl Topic {
     pub async fn send_raw(&self, key: Option<&str>, value: Option<&[u8]>, timestamp: Option<i64>) {
         let record = FutureRecord { key, payload: value, timestamp, ..FutureRecord::to(&self.name) };
         self.producer.send(record, Duration::from_secs(30)).await.unwrap();
+    }
+
+    pub fn send_in_transaction(&self, value: &str, commit: bool) {
+        let patience = Duration::from_secs(60);
+        let producer: FutureProducer = config().set("transactional.id", unique("t")).create().unwrap();
+        producer.init_transactions(patience).unwrap();
+        producer.begin_transaction().unwrap();
+        drop(producer.send_result(FutureRecord::<str, _>::to(&self.name).payload(value)).unwrap());
+        producer.flush(patience).unwrap();
+        if commit { producer.commit_transaction(patience) } else { producer.abort_transaction(patience) }.unwrap();
     }
 
     /// Each is keyed by its `id`, if it has one.

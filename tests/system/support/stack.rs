@@ -132,6 +132,15 @@ impl Pod {
         self.report().await
     }
 
+    /// For a server as well as an aggregator.
+    pub async fn until_reported(&self, reason: api::Reason, words: &str) {
+        let look = async || {
+            serde_json::from_value::<Vec<api::Problem>>(self.report::<Value>().await["problems"].take()).unwrap()
+        };
+        until(words, look, |problems| problems.iter().any(|it| it.reason == reason && it.message.contains(words)))
+            .await;
+    }
+
     pub async fn version(&self, number: u32) -> VersionReport {
         let report = until("a report", async || self.aggregator_report().await, |it| it.store.is_some()).await;
         report.store.unwrap().versions.into_iter().find(|version| version.id.number == number).unwrap()
