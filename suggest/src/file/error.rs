@@ -57,6 +57,13 @@ pub(super) enum Cause {
          with {NAME_TEXT}"
     )]
     HeaderOrRow(Excerpt),
+    #[error(
+        "{0} may be a header or a phrase; remove it or the lines above it, or start the file with a header such as \
+         \"phrase,score\" (or \"phrase\", if each line is one)"
+    )]
+    HeaderOrPhrase(Excerpt),
+    #[error("{0} may be a row of totals or a phrase; remove it, or if it is a phrase, move it further down")]
+    TotalOrPhrase(Excerpt),
     #[error("there is no column {0} in {1}; check the name, and that the file has a header")]
     NoSuchColumn(Excerpt, Excerpt),
     #[error("the column {0} may hold the scores; name it with {NAME_SCORE}, or give that an empty name to ignore it")]

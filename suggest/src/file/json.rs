@@ -1,10 +1,13 @@
 //! JSON Lines.
 
+use std::collections::BTreeMap;
+
 use serde_json::{Map, Value};
 
 use super::error::Cause;
-use super::names::Names;
-use super::score::{Notation, valid};
+use super::lines::Line;
+use super::names::{Names, rules_out_scores};
+use super::score::{Notation, is_score, valid};
 use super::{Columns, Row};
 
 /// The fields of one line that matter. A missing score is null.
@@ -26,6 +29,23 @@ impl Fields {
         let score = field(names.score(columns));
         Ok(Self { text, has_score: score.is_some(), score: score.unwrap_or_default() })
     }
+}
+
+/// A field other than the text that mostly holds numbers, and may be the scores.
+pub(super) fn numeric_field(sample: &[Line], columns: &Columns) -> Option<String> {
+    let mut leads = BTreeMap::<String, isize>::new();
+    for object in sample.iter().filter_map(|line| serde_json::from_str::<Map<String, Value>>(&line.text).ok()) {
+        let text = Names::new(object.keys().map(String::as_str)).text(columns);
+        for (_, (name, value)) in object.into_iter().enumerate().filter(|(field, _)| Some(*field) != text) {
+            *leads.entry(name).or_default() += match value {
+                Value::Null => 0,
+                Value::Number(_) => 1,
+                Value::String(value) if is_score(value.trim()) => 1,
+                _ => -1,
+            };
+        }
+    }
+    leads.into_iter().find(|(name, lead)| *lead > 0 && !rules_out_scores(name)).map(|(name, _)| name)
 }
 
 pub(super) fn row(line: &str, columns: &Columns, notation: &mut Notation) -> Result<Option<Row>, Cause> {

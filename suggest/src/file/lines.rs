@@ -3,7 +3,7 @@
 use std::collections::VecDeque;
 use std::io::{BufRead, BufReader, ErrorKind, Read};
 
-use super::error::{Cause, FileError};
+use super::error::{Cause, Excerpt, FileError};
 
 pub(super) const MAX_LINE_BYTES: usize = 1 << 20;
 const SAMPLE_LINES: usize = 1000;
@@ -15,6 +15,15 @@ pub(super) struct Line {
 }
 
 impl Line {
+    pub fn refuse(&self, cause: impl FnOnce(Excerpt) -> Cause) -> FileError {
+        cause(self.text.as_str().into()).at(self.number)
+    }
+
+    /// Whether no blank line lies between.
+    pub fn is_right_above(&self, below: &Line) -> bool {
+        self.number + 1 == below.number
+    }
+
     /// A spreadsheet saves an empty row as its separators. Text pasted from Markdown brings its fences.
     pub fn is_blank(&self) -> bool {
         self.text.starts_with("```") || self.text.chars().all(|c| c.is_whitespace() || matches!(c, ',' | ';' | '|'))
@@ -53,6 +62,15 @@ impl<R: Read> Lines<R> {
 
     pub fn next(&mut self) -> Result<Option<Line>, FileError> {
         self.sampled.pop_front().map_or_else(|| self.read(), |line| Ok(Some(line)))
+    }
+
+    /// The line that [`Self::next`] will yield after so many others.
+    pub fn peek(&mut self, ahead: usize) -> Result<Option<&Line>, FileError> {
+        while self.sampled.len() <= ahead {
+            let Some(line) = self.read()? else { break };
+            self.sampled.push_back(line);
+        }
+        Ok(self.sampled.get(ahead))
     }
 
     fn read(&mut self) -> Result<Option<Line>, FileError> {

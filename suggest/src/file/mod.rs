@@ -2,12 +2,16 @@
 
 mod cells;
 mod error;
+mod header;
+mod headerless;
 mod json;
 mod layout;
 mod lines;
 mod names;
 mod score;
+mod shape;
 mod table;
+mod totals;
 
 use std::io::Read;
 
@@ -16,6 +20,7 @@ pub use self::error::FileError;
 use self::layout::Layout;
 use self::lines::Lines;
 use self::score::Notation;
+use self::totals::Totals;
 use crate::MAX_PHRASE_CHARS;
 use crate::text::tidied;
 
@@ -56,7 +61,8 @@ impl Row {
 /// assert_eq!(rows.unwrap(), [Row { text: "áo thun; nam".into(), score: 1234.5 }]);
 /// ```
 pub fn read_phrases<R: Read>(input: R, columns: &Columns) -> impl Iterator<Item = Result<Row, FileError>> + use<R> {
-    let mut reader = Reader { lines: Lines::new(input), columns: columns.clone(), format: None, rows: 0, sum: 0.0 };
+    let mut reader =
+        Reader { lines: Lines::new(input), columns: columns.clone(), format: None, totals: Totals::default() };
     let mut failed = false;
     std::iter::from_fn(move || {
         let row = if failed { None } else { reader.next_row().transpose() };
@@ -70,9 +76,7 @@ struct Reader<R> {
     columns: Columns,
     /// Known from the first row on.
     format: Option<(Layout, Notation)>,
-    rows: u64,
-    /// Of the scores so far, by which a row of totals is known.
-    sum: f64,
+    totals: Totals,
 }
 
 impl<R: Read> Reader<R> {
@@ -97,13 +101,10 @@ impl<R: Read> Reader<R> {
                 }
             };
             let Some(row) = row.map_err(|cause| cause.at(line.number))? else { continue };
-            let is_total = self.rows > 1 && (row.score - self.sum).abs() < 0.01 && names::is_total(&row.text);
-            if !is_total {
-                self.rows += 1;
-                self.sum += row.score;
+            if let Some(row) = self.totals.pass(row, line.number) {
                 return Ok(Some(row));
             }
         }
-        Ok(None)
+        self.totals.finish()
     }
 }

@@ -7,19 +7,44 @@ use crate::Folded;
 #[rustfmt::skip]
 const TEXT: &[&str] = &[
     "phrase", "phrases", "suggestion", "suggestions", "text", "query", "queries", "searchquery", "topqueries",
-    "keyword", "keywords", "searchterm", "searchterms", "term", "terms", "tukhoa", "cumtu", "search",
-    "productname", "producttitle", "tensanpham", "name", "title", "product", "word",
+    "keyword", "keywords", "searchterm", "searchterms", "term", "terms", "tukhoa", "tukhoatimkiem", "cumtu",
+    "cumtutimkiem", "search", "productname", "producttitle", "tensanpham", "name", "title", "product", "sanpham", "word",
 ];
+/// The usual text names that people also search for.
+const EVERYDAY: &[&str] = &["text", "term", "terms", "search", "name", "title", "product", "sanpham", "word"];
 #[rustfmt::skip]
 const SCORE: &[&str] = &[
-    "score", "weight", "popularity", "count", "frequency", "freq", "searches", "totalsearches", "searchcount",
-    "searchvolume", "avgmonthlysearches", "volume", "luottimkiem", "luottim", "solan", "soluong", "tansuat", "diem",
-    "hits", "clicks", "views", "impressions", "sold", "sales",
+    "score", "popularity", "count", "frequency", "freq", "searches", "totalsearches", "numsearches", "numberofsearches",
+    "searchcount", "querycount", "eventcount", "searchvolume", "avgmonthlysearches", "luottimkiem", "soluottimkiem",
+    "solantimkiem", "luottim", "soluottim", "soluot", "luot", "solan", "tansuat", "hits", "clicks", "views", "luotxem",
+    "impressions", "sold", "unitssold", "quantitysold", "sales", "daban", "soluongdaban", "soluongban", "luotban",
 ];
-/// Numbers that say nothing of popularity.
-const NOT_SCORES: &[&str] = &["", "id", "productid", "sku", "no", "stt", "index", "price", "gia", "year"];
+/// Scores in a list of keywords, but grams, litres, stock or stars in a list of goods.
+const MEASURES: &[&str] = &["weight", "volume", "soluong", "diem"];
+/// Columns that only a list of goods has.
+const GOODS: &[&str] = &["price", "gia", "giaban", "dongia", "sku", "barcode", "stock", "tonkho", "masp", "masanpham"];
+/// Other columns that say nothing of popularity.
+#[rustfmt::skip]
+const NOT_SCORES: &[&str] = &[
+    "no", "stt", "index", "ma", "nam", "thang", "ngay", "month", "time", "timestamp", "createdat", "updatedat", "ean",
+    "upc", "gtin", "isbn", "size", "category", "danhmuc", "brand", "thuonghieu", "url", "description", "mota", "notes",
+];
+const NOT_SCORE_ENDINGS: &[&str] = &["id", "price", "code", "year", "date"];
 
-const TOTAL: &[&str] = &["total", "totals", "grandtotal", "sum", "tong", "tongcong"];
+const TOTAL: &[&str] = &["total", "totals", "grandtotal", "sum", "tong", "tongcong", "tongso", "tatca"];
+
+/// Whether this is a usual text name that is hardly ever a phrase.
+pub(super) fn is_only_a_name(text: &str) -> bool {
+    let name = simplified(text);
+    TEXT.contains(&name.as_str()) && !EVERYDAY.contains(&name.as_str())
+}
+
+/// Whether a column of this name is known to hold something other than scores.
+pub(super) fn rules_out_scores(name: &str) -> bool {
+    let name = simplified(name);
+    [GOODS, NOT_SCORES].iter().any(|names| names.contains(&name.as_str()))
+        || NOT_SCORE_ENDINGS.iter().any(|ending| name.ends_with(ending))
+}
 
 /// Whether a spreadsheet might put this before the sum of a column.
 pub(super) fn is_total(text: &str) -> bool {
@@ -48,11 +73,9 @@ impl<'a> Names<'a> {
     }
 
     pub fn score(&self, columns: &Columns) -> Option<usize> {
-        self.find(columns.score.as_deref(), SCORE)
-    }
-
-    pub fn rules_out_scores(&self, column: usize) -> bool {
-        NOT_SCORES.contains(&self.simplified[column].as_str())
+        let are_goods = || self.simplified.iter().any(|name| GOODS.contains(&name.as_str()));
+        let named = columns.score.as_deref();
+        self.find(named, SCORE).or_else(|| self.find(named, MEASURES).filter(|_| !are_goods()))
     }
 
     fn find(&self, named: Option<&str>, usual: &[&str]) -> Option<usize> {

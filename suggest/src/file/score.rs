@@ -65,12 +65,12 @@ impl Readings {
 }
 
 /// In `12,100`, `9,900`, `880`, the comma appears just where a number reaches a thousand. And what writes `880` without
-/// decimals would not end a decimal in 0.
+/// decimals would not end a decimal in 0. Beside `2` and `3` alone, `1.250` may well be of their size.
 fn mark_by_grouping(sample: &[String], readings: &[Readings]) -> Option<char> {
     let (whole, marked): (Vec<_>, Vec<_>) =
         readings.iter().filter(|r| r.point.is_some()).partition(|r| r.point == r.comma);
     let ends_in_zero = sample.iter().zip(readings).any(|(score, r)| r.point != r.comma && score.ends_with('0'));
-    let fits = !whole.is_empty() && whole.iter().all(|r| r.point < Some(1000.0));
+    let fits = whole.iter().any(|r| r.point >= Some(100.0)) && whole.iter().all(|r| r.point < Some(1000.0));
     if !fits || !(ends_in_zero || marked.len() >= GROUPING_EVIDENCE) {
         return None;
     }

@@ -8,6 +8,9 @@ use super::error::{Cause, FileError};
 use super::lines::{Line, Lines, MAX_LINE_BYTES};
 use super::score::Notation;
 
+/// How many more lines a quoted cell may take in a table of one column.
+const MAX_LIST_CELL_LINES: usize = 10;
+
 pub(super) struct Table {
     pub separator: char,
     pub text: usize,
@@ -27,33 +30,45 @@ impl Table {
         Self { separator, text: 0, score: Some(1), width: 2, is_list: false, header: Vec::new(), first_line: 0 }
     }
 
-    /// Whether a quoted cell goes on in the next line. In lists, and before a tab, an open quote is more likely stray.
-    fn is_unfinished(&self, line: &str) -> bool {
-        if self.is_list || !line.contains('"') {
+    /// Whether a quoted cell goes on in the next line. Before a tab, an open quote is more likely stray.
+    fn is_unfinished(&self, cells: &str) -> bool {
+        if !cells.contains('"') {
             return false;
         }
-        let cells = Cells::split(line, self.separator);
+        let cells = Cells::split(cells, self.separator);
         cells.open_quote.is_some_and(|column| self.separator != '\t' || column + 1 == cells.len())
     }
 
-    /// Adds the lines that a quoted cell runs over.
+    /// In one column, a quote is stray unless another soon ends a line.
+    fn closes_soon(&self, line: &Line, lines: &mut Lines<impl Read>) -> Result<bool, FileError> {
+        for ahead in 0..MAX_LIST_CELL_LINES {
+            let Some(next) = lines.peek(ahead)? else { break };
+            let Some(at) = closing_quote(&next.text) else { continue };
+            let ends_line = next.text[at + 1..].chars().all(|c| c == ' ' || c == self.separator);
+            let may_be_inches = next.text[..at].ends_with(|c: char| c.is_ascii_digit());
+            return if ends_line && may_be_inches { Err(line.refuse(Cause::OpenQuote)) } else { Ok(ends_line) };
+        }
+        Ok(false)
+    }
+
+    /// Adds the lines that a quoted cell runs over. Each is split once, however long the row grows.
     pub fn complete(&self, line: &mut Line, lines: &mut Lines<impl Read>) -> Result<(), FileError> {
-        while self.is_unfinished(&line.text) {
-            let unclosed = Cause::OpenQuote(line.text.as_str().into()).at(line.number);
-            let after_quote = loop {
-                let Some(next) = lines.next()?.filter(|_| line.text.len() < MAX_LINE_BYTES) else {
-                    return Err(unclosed);
-                };
-                line.text.extend(["\n", &next.text]);
-                if let Some(at) = closing_quote(&next.text) {
-                    break next.text[at + 1..].trim_start_matches(' ').chars().next();
-                }
-            };
-            if after_quote.is_some_and(|c| c != self.separator) {
-                return Err(unclosed);
+        let is_plain = self.is_list && self.header.is_empty();
+        if is_plain || !self.is_unfinished(&line.text) || (self.is_list && !self.closes_soon(line, lines)?) {
+            return Ok(());
+        }
+        let unclosed = line.refuse(Cause::OpenQuote);
+        while let Some(next) = lines.next()?.filter(|_| line.text.len() < MAX_LINE_BYTES) {
+            line.text.extend(["\n", &next.text]);
+            let Some(at) = closing_quote(&next.text) else { continue };
+            let after_quote = next.text[at + 1..].trim_start_matches(' ');
+            match after_quote.strip_prefix(self.separator) {
+                Some(rest) if self.is_unfinished(rest) => {}
+                None if !after_quote.is_empty() => break,
+                _ => return Ok(()),
             }
         }
-        Ok(())
+        Err(unclosed)
     }
 
     pub fn row(&self, line: &str, notation: &mut Notation) -> Result<Option<Row>, Cause> {
@@ -62,7 +77,7 @@ impl Table {
             return Err(Cause::ExtraCells(line.into(), self.width));
         }
         // Files that were joined repeat the header.
-        if self.header.len() > 1 && cells.values.iter().eq(&self.header) {
+        if cells.values.iter().eq(&self.header) {
             return Ok(None);
         }
         let score = notation.parse(self.score.map_or("", |column| cells.get(column)))?;

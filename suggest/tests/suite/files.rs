@@ -26,7 +26,7 @@ fn every_layout_gives_the_same_rows() {
         "\"áo thun\"\t\"1200\"\t\n\"mũ, nón\"\t\"1\"\t\n",
         "Query\tCount\náo thun\t1.2e3\nQuery\tCount\nmũ, nón\t1\n",
         "phrase,score\náo thun,\"1,200.0\"\n\"mũ, nón\",\n,\n",
-        "áo thun\t1,200\nmũ, nón\t1\nTotal\t1,201\n",
+        "áo thun\t1 200\nmũ, nón\t1\nTotal\t1 201\n",
         "```tsv\n\"áo\nthun\"\t1200\nmũ, nón\t1\n```\n",
         "áo thun;1200\nmũ, nón;1\n",
         "sep=;\nTừ khoá;Lượt tìm kiếm\náo thun;1.200,00\nmũ, nón;1\n",
@@ -46,11 +46,87 @@ fn a_plain_list_keeps_its_punctuation() {
         &["name, address labels", "tape", "keyword", "glue"],
         &["bàn, ghế", "mũ, nón", "giày, dép"],
         &["chai 1,5"],
+        &["dây điện 1,5", "dây điện 2,5", "dây điện 4"],
+        &["giày size 38, 39, 40", "dép size 36, 37, 38"],
+        &["áo a", "áo b", "word, excel", "bàn, ghế", "nồi, chảo", "quần"],
+        &["word, excel", "bàn, ghế", "nồi, chảo", "quần"],
+        &["excel", "word", "total"],
         &[],
     ] {
         assert_reads(&phrases.join("\n"), &phrases.iter().map(|&phrase| (phrase, 1.0)).collect::<Vec<_>>());
     }
     assert_reads("Keyword\nbàn,ghế\n\"mũ, nón\"\n", &[("bàn,ghế", 1.0), ("mũ, nón", 1.0)]);
+}
+
+#[test]
+fn scores_are_found_and_notes_and_totals_are_not_phrases() {
+    for file in [
+        "Search term,Event count,Total users\náo a,1,7\náo z,900,5\n",
+        "Từ khóa,Số lượt tìm kiếm,Tỷ lệ\náo a,1,5%\náo z,900,7%\n",
+        "{\"query\":\"áo a\",\"num_searches\":1}\n{\"query\":\"áo z\",\"num_searches\":900}",
+        "name,price,weight,sold\náo a,5,800,1\náo z,5,200,900\n",
+        "Tên sản phẩm,Số lượng,Đã bán\náo a,800,1\náo z,2,900\n",
+        "Name,Search report\nDate,2026-12-01\n\nTừ khóa,Lượt\náo a,1\náo z,900\n",
+        "Sản phẩm, Đã bán, Giá\náo a, 1, 4\náo z, 900, 5\n",
+        "keyword,count\nTotal,901\náo a,1\náo z,900\n",
+        "keyword,count\náo a,1\náo z,900\nTổng số,901\n",
+    ] {
+        assert_reads(file, &[("áo a", 1.0), ("áo z", 900.0)]);
+    }
+    assert_reads("a,1\nb,\nc,\nz,900", &[("a", 1.0), ("b", 1.0), ("c", 1.0), ("z", 900.0)]);
+    assert_reads("iphone 15,90\nốp,5", &[("iphone 15", 90.0), ("ốp", 5.0)]);
+    assert_reads(
+        "a\nb\t5\nc\nd\t2\ne\t3\nf\t4",
+        &[("a", 1.0), ("b", 5.0), ("c", 1.0), ("d", 2.0), ("e", 3.0), ("f", 4.0)],
+    );
+    assert_reads("Total\t9\na\t8\nb\t7", &[("a", 8.0), ("b", 7.0), ("Total", 9.0)]);
+}
+
+#[test]
+fn a_table_may_have_no_scores() {
+    for file in [
+        "keyword\náo xanh\nkeyword\nmũ\n",
+        "keyword\n\"áo\nxanh\"\nmũ\n",
+        "áo xanh,,\nmũ,,\n",
+        ",name,category_id,Sale price\n0,áo xanh,7,100\n1,mũ,8,50\n",
+        "name, brand\náo xanh, A\nmũ, B\n",
+        "{\"id\":1,\"name\":\"áo xanh\",\"price\":5}\n{\"id\":2,\"name\":\"mũ\"}",
+    ] {
+        assert_reads(file, &[("áo xanh", 1.0), ("mũ", 1.0)]);
+    }
+    assert_reads("keyword\n\"mở\nmũ\n\"áo\"\n", &[("\"mở", 1.0), ("mũ", 1.0), ("áo", 1.0)]);
+    assert_reads("phrase\ndây 1,5\ndây 2,5\n", &[("dây 1,5", 1.0), ("dây 2,5", 1.0)]);
+}
+
+#[test]
+fn what_can_be_read_in_two_ways_is_refused() {
+    for (file, message) in [
+        ("query,n,share\na,5,1%\n", "line 1: the column \"n\" may hold"),
+        ("{\"query\":\"a\",\"n\":900}", "line 1: the column \"n\" may hold"),
+        ("name,price,weight\na,5,800\n", "line 1: the column \"weight\" may hold"),
+        ("Name,Report\nDate,today\n\nQuery,n\na,1\nb,2\nc,3\n", "line 4: the column \"n\" may hold"),
+        ("Hàng, Bán, Kho\na, 900, 5\nb, 1, 4\n", "line 1: \"Hàng, Bán, Kho\" looks like a row"),
+        ("dây 1,5\ndây 2,5\n", "line 1: \"dây 1,5\" looks like a row"),
+        ("áo\nword, excel\nbàn, ghế\n", "line 2: \"word, excel\" may be a header"),
+        ("a\t1\nb\t2\nquery\tcount\nc\t3\n", "line 3: \"query\\tcount\" may be a header"),
+        ("Báo cáo,,\nTừ khóa,,\náo a,,\n", "line 1: \"Báo cáo,,\" may be a title"),
+        ("Top tháng 12\náo a\t1\náo z\t900\n", "line 1: \"Top tháng 12\" may be a title"),
+        ("Danh sách\nTừ khóa\náo a\n", "line 1: \"Danh sách\" may be a title"),
+        ("keyword,count\nTotal,5000\na,1\nb,900\n", "line 2: \"Total\" may be a row of totals"),
+        ("keyword\na,1\nb,900\n", "line 2: \"a,1\" has more than 1"),
+        ("keyword\n\"mở\ntv 24\"\n", "line 2: a quote"),
+        ("a\t1.250\nb\t2\nc\t3\n", "line 1: the score \"1.250\" may have decimals"),
+    ] {
+        let error = read_with(file.as_bytes(), &Columns::default()).expect_err(file).to_string();
+        assert!(error.contains(message), "{error}");
+    }
+}
+
+/// Quadratic work would take minutes.
+#[test]
+fn a_row_of_many_lines_takes_linear_time() {
+    let file = format!("keyword,count\n\"a\n{}\"\n", "\",\"x\n".repeat(100_000));
+    assert!(read_with(file.as_bytes(), &Columns::default()).unwrap_err().to_string().contains("more than 2 columns"));
 }
 
 #[test]
@@ -62,6 +138,7 @@ fn stray_quotes_and_usual_names_are_phrases() {
 fn other_scores_show_what_a_mark_means() {
     assert_reads("a\t1.234\nb\t0.5\n", &[("a", 1.234), ("b", 0.5)]);
     assert_reads("a\t1.234\nb\t2.000.000\n", &[("a", 1234.0), ("b", 2e6)]);
+    assert_reads("a\t12.100\nb\t880\n", &[("a", 12_100.0), ("b", 880.0)]);
     let grouped = format!("{}b\t880\n", "a\t12,101\n".repeat(5));
     assert_reads(&grouped, &[&[("a", 12_101.0); 5][..], &[("b", 880.0)]].concat());
 }
