@@ -20,7 +20,7 @@ use crate::text::{Word, Words};
 /// ```
 #[derive(Clone, Debug, Default)]
 pub struct Blocklist {
-    /// A trie of folded words, root first. Empty if nothing is blocked.
+    /// A trie of folded words without their signs, root first. Empty if nothing is blocked.
     nodes: Arc<[Node]>,
 }
 
@@ -47,7 +47,7 @@ impl Blocklist {
             let mut at = 0;
             for word in words.iter() {
                 let fresh = nodes.len();
-                at = *nodes[at].next.entry(word.folded.into()).or_insert(fresh);
+                at = *nodes[at].next.entry(word.unsigned().folded.into()).or_insert(fresh);
                 if at == fresh {
                     nodes.push(Node::default());
                 }
@@ -69,7 +69,7 @@ impl Blocklist {
 
     pub(crate) fn hides_candidate(&self, found: &impl Candidate) -> bool {
         !self.is_empty()
-            && found.words().any(|word| self.watches(word.folded))
+            && found.words().any(|word| self.watches(word))
             && self.hides_words(&found.words().collect::<SmallVec<[_; 16]>>(), found.in_catalog())
     }
 
@@ -79,19 +79,22 @@ impl Blocklist {
         (0..phrase.len()).any(|start| {
             let mut node = root;
             let path = phrase[start..].iter().map_while(|word| {
-                node = &self.nodes[*node.next.get(word.folded)?];
+                node = &self.nodes[*node.next.get(word.unsigned().folded)?];
                 Some(node)
             });
             path.flat_map(|node| &node.terms).any(|term| {
                 let found = start..start + term.words.len();
-                (marks_left_off || term.accepts_marks(&phrase[found.clone()])) && !term.is_excused(phrase, found)
+                let words = &phrase[found.clone()];
+                has_letters(words, &term.words)
+                    && (marks_left_off || term.accepts_marks(words))
+                    && !term.is_excused(phrase, found)
             })
         })
     }
 
     /// Whether some term starts with this word.
-    pub(crate) fn watches(&self, folded: &str) -> bool {
-        self.nodes.first().is_some_and(|root| root.next.contains_key(folded))
+    pub(crate) fn watches(&self, word: Word) -> bool {
+        self.nodes.first().is_some_and(|root| root.next.contains_key(word.unsigned().folded))
     }
 
     /// Whether `other` is this very list or a clone of it.
@@ -105,7 +108,7 @@ impl Term {
     fn accepts_marks(&self, found: &[Word]) -> bool {
         match found {
             _ if self.any_marks => true,
-            [only] => *only == self.words.get(0),
+            [only] => only.unsigned() == self.words.get(0).unsigned(),
             several => has_no_other_marks(several, &self.words),
         }
     }
@@ -115,12 +118,17 @@ impl Term {
         self.except.iter().any(|exception| {
             (found.end.saturating_sub(exception.len())..=found.start)
                 .filter_map(|start| phrase.get(start..start + exception.len()))
-                .any(|around| has_no_other_marks(around, exception))
+                .any(|around| has_letters(around, exception) && has_no_other_marks(around, exception))
         })
     }
 }
 
-/// Whether `found` is `pattern`, with all, some or none of its marks.
+/// A sign after a word does not disguise it, but one in the pattern must be there: `c++` is not in `vitamin c`.
+fn has_letters(found: &[Word], pattern: &Words) -> bool {
+    pattern.iter().zip(found).all(|(own, word)| word.has_letters_of(own))
+}
+
+/// Whether `found` has all, some or none of the marks of `pattern`.
 fn has_no_other_marks(found: &[Word], pattern: &Words) -> bool {
     pattern.iter().zip(found).all(|(own, &word)| word.is_less_marked(own))
 }

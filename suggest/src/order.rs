@@ -2,6 +2,7 @@
 
 use std::fmt;
 
+use either::Either;
 use smallvec::SmallVec;
 
 use crate::text::Word;
@@ -10,6 +11,8 @@ use crate::{Blocklist, Query};
 const MAX_SUGGESTIONS: usize = 10;
 /// Typed marks are judged among this many of the most popular matches in each [`Place`].
 const WINDOW: usize = 50;
+/// If too few agree, so many more are read in which the last word is whole. `bò` is rare even among `bộ`, `bỏ` and `bố`.
+const WHOLE_WORD_WINDOW: usize = 250;
 const LETTERS_PER_TYPO: usize = 4;
 const MAX_TYPOS: usize = 2;
 
@@ -110,7 +113,14 @@ fn pick<S: Source>(source: &S, query: &Query, way: Way, limit: usize, blocklist:
     let (mut best, mut held_back) = (Picks::new(), Picks::new());
     let mut matches = source.search(query, way);
     for place in [Place::Start, Place::Inside] {
-        for found in matches.at(place).filter(is_allowed).take(WINDOW) {
+        let window = matches.at(place).filter(is_allowed).take(WINDOW);
+        let window = match way {
+            Way::Typos(_) => Either::Left(spacing_slips_first(query, place, window)),
+            Way::AsTyped | Way::AnyOrder => Either::Right(window),
+        };
+        let mut read = 0;
+        for found in window {
+            read += 1;
             if best.contains(&found) {
                 continue;
             }
@@ -123,6 +133,18 @@ fn pick<S: Source>(source: &S, query: &Query, way: Way, limit: usize, blocklist:
                 held_back.push(found);
             }
         }
+        // Longer words crowd a short one out of the window: `việt` and `video` leave no room for `ví`.
+        if read == WINDOW && way == Way::AsTyped && query.is_open() && query.has_marks() {
+            let finished = query.finished();
+            for found in source.search(&finished, way).at(place).filter(is_allowed).take(WHOLE_WORD_WINDOW) {
+                if carries_marks(&finished, way, place, found.words()) && !best.contains(&found) {
+                    best.push(found);
+                    if best.len() == limit {
+                        return best;
+                    }
+                }
+            }
+        }
     }
     held_back.retain(|found| !best.contains(found));
     held_back.truncate(limit - best.len());
@@ -130,15 +152,30 @@ fn pick<S: Source>(source: &S, query: &Query, way: Way, limit: usize, blocklist:
     best
 }
 
+/// `iphone15` is one typo from `iphone 5` too, but only `iphone 15` has all that was typed.
+fn spacing_slips_first<C: Candidate>(
+    query: &Query,
+    place: Place,
+    window: impl Iterator<Item = C>,
+) -> impl Iterator<Item = C> {
+    let (slips, others): (Vec<C>, Vec<C>) =
+        window.partition(|found| holds_at(place, found.words(), |words| query.leads_unspaced(words)));
+    slips.into_iter().chain(others)
+}
+
 fn carries_marks<'a>(query: &Query, way: Way, place: Place, words: impl Iterator<Item = Word<'a>> + Clone) -> bool {
-    match (way, place) {
-        (Way::AsTyped, Place::Start) => query.leads_with_marks(words),
-        (Way::AsTyped, Place::Inside) => {
-            let mut rest = words;
-            std::iter::from_fn(|| rest.next().map(|_| rest.clone())).any(|later| query.leads_with_marks(later))
-        }
-        (Way::AnyOrder | Way::Typos(_), _) => {
+    match way {
+        Way::AsTyped => holds_at(place, words, |words| query.leads_with_marks(words)),
+        Way::AnyOrder | Way::Typos(_) => {
             query.words().all(|typed| !typed.word.has_marks() || words.clone().any(|word| typed.agrees_with(word)))
         }
+    }
+}
+
+/// Whether `test` holds for the words from the first on, or from some later one on.
+fn holds_at<W: Iterator + Clone>(place: Place, mut words: W, test: impl Fn(W) -> bool) -> bool {
+    match place {
+        Place::Start => test(words),
+        Place::Inside => std::iter::from_fn(|| words.next().map(|_| words.clone())).any(test),
     }
 }

@@ -54,9 +54,28 @@ impl Query {
 
     /// The other reading of `áo+`: that the sign is a separator, and another word will follow.
     pub(crate) fn with_sign_as_gap(&self) -> Option<Query> {
-        let unsigned = || Words::new(self.words.joined().marked.trim_end_matches(['+', '#']));
-        let other = self.words.letters().ends_in_sign().then(|| Query { words: unsigned(), open: false });
+        let unsigned = || Query { words: self.words.without_last_signs(), open: false };
+        let other = self.words.letters().ends_in_sign().then(unsigned);
         other.filter(|query| !query.is_too_short())
+    }
+
+    /// As if a space had been typed after it.
+    pub(crate) fn finished(&self) -> Query {
+        Query { words: self.words.clone(), open: false }
+    }
+
+    /// Whether `words` start with this query, marks and spaces aside.
+    pub(crate) fn leads_unspaced<'a>(&self, words: impl Iterator<Item = Word<'a>>) -> bool {
+        let mut typed = self.folded().bytes().filter(|&byte| byte != b' ').peekable();
+        for word in words {
+            if !word.folded.bytes().all(|byte| typed.next().map_or(self.open, |own| own == byte)) {
+                return false;
+            }
+            if typed.peek().is_none() {
+                return true;
+            }
+        }
+        false
     }
 
     /// Whether `words` start with this query, marks aside.

@@ -48,7 +48,7 @@ impl Layer {
     fn with_blocklist(&self, blocklist: &Blocklist) -> Self {
         let vocabulary = &self.segment.vocabulary;
         let tokens = 0..vocabulary.token_count() as Token;
-        let watched: Vec<bool> = tokens.map(|token| blocklist.watches(vocabulary.word(token).folded)).collect();
+        let watched: Vec<bool> = tokens.map(|token| blocklist.watches(vocabulary.word(token))).collect();
         let is_blocked =
             |phrase: &Stored| phrase.tokens().any(|token| watched[token as usize]) && blocklist.hides_candidate(phrase);
         let blocked = if watched.contains(&true) { self.phrases().filter(is_blocked).collect() } else { Vec::new() };

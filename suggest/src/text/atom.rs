@@ -33,7 +33,7 @@ impl Marks {
     pub const NONE: Self = Self(0);
     /// Vietnamese tones: grave, acute, tilde, hook above and dot below.
     const TONES: Self = Self::NONE.with('\u{300}').with('\u{301}').with('\u{303}').with('\u{309}').with('\u{323}');
-    const STROKE: Self = Self::NONE.with('\u{335}');
+    pub const STROKE: Self = Self::NONE.with('\u{335}');
     const CHARS: Range<char> = '\u{300}'..'\u{340}';
 
     pub const fn with(self, mark: char) -> Self {
@@ -84,6 +84,18 @@ fn is_apostrophe(c: char) -> bool {
     matches!(c, '\'' | '’' | '‘' | '`' | '´' | 'ʼ' | 'ʻ')
 }
 
+/// Lines and ornaments, as in `v̲a̲p̲e̲`: the general combining marks that are part of no precomposed letter.
+fn is_decoration(c: char) -> bool {
+    match c as u32 {
+        0x300..=0x304 | 0x306..=0x30C | 0x30F | 0x311 | 0x313 | 0x314 | 0x31B => false,
+        0x323..=0x328 | 0x32D | 0x32E | 0x330 | 0x331 | 0x342 | 0x345 => false,
+        0x300..=0x36F | 0x1AB0..=0x1AFF | 0x1DC0..=0x1DFF | 0x20D0..=0x20FF | 0xFE20..=0xFE2F => {
+            GeneralCategory::for_char(c) == GeneralCategory::NonspacingMark
+        }
+        _ => false,
+    }
+}
+
 /// The general rule.
 pub(super) fn atoms(c: char, emit: &mut impl FnMut(Atom)) {
     decompose_canonical(c, |c| {
@@ -112,7 +124,7 @@ fn classify(c: char, emit: &mut impl FnMut(Atom)) {
     if let Some(keys) = hangul::keystrokes(c) {
         return keys.chars().for_each(|key| emit(Atom::Strict(key)));
     }
-    if is_invisible(c) || is_apostrophe(c) || c == ARABIC_STRETCH {
+    if is_invisible(c) || is_apostrophe(c) || is_decoration(c) || c == ARABIC_STRETCH {
         return;
     }
     if let Some((letters, marks)) = plain_latin(c) {

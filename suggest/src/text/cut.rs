@@ -3,9 +3,13 @@
 use icu_properties::props::{EnumeratedProperty, GeneralCategory};
 use unicode_segmentation::UnicodeSegmentation;
 
+/// So many characters before a bracket name a product well enough.
+const SHORT_NAME: usize = 8;
+
 /// At most `max_chars` characters, cut at a word, without dangling punctuation or an unclosed bracket.
 ///
-/// A text that fits is left as it is. One without spaces is cut at a grapheme.
+/// A text that fits is left as it is. Where those rules would leave next to nothing, it is cut at a grapheme or
+/// inside the bracket.
 ///
 /// ```
 /// # use autocomplete_suggest::cut_at_word;
@@ -17,12 +21,14 @@ pub fn cut_at_word(text: &str, max_chars: usize) -> &str {
     let at_space = graphemes().filter(|(_, grapheme)| grapheme.starts_with(char::is_whitespace)).last();
     let [at_space, at_grapheme] = [at_space, graphemes().last()].map(|cut| &text[..cut.map_or(0, |(at, _)| at)]);
 
-    // A bracket that opens the text cannot be left out, or nothing would remain.
-    [before_open_bracket(at_space), at_space, before_open_bracket(at_grapheme), at_grapheme]
+    let keeps =
+        |cut: &str, chars| cut.contains(char::is_alphanumeric) && without_dangling(cut).chars().count() >= chars;
+    let fair = max_chars / 3;
+    let cut = if keeps(at_space, fair) { at_space } else { at_grapheme };
+    [(before_open_bracket(cut), fair.min(SHORT_NAME)), (cut, 0)]
         .into_iter()
-        .map(without_dangling)
-        .find(|cut| cut.contains(char::is_alphanumeric))
-        .unwrap_or(at_grapheme.trim_end())
+        .find(|&(cut, chars)| keeps(cut, chars))
+        .map_or(cut.trim_end(), |(cut, _)| without_dangling(cut))
 }
 
 fn before_open_bracket(text: &str) -> &str {

@@ -4,6 +4,12 @@ use unicode_normalization::char::canonical_combining_class;
 
 use super::atom::{Atom, Marks, Shortcuts, add_mark, atoms};
 
+pub(super) const SIGNS: [char; 2] = ['+', '#'];
+
+pub(super) fn is_vowel(base: char) -> bool {
+    matches!(base, 'a' | 'e' | 'i' | 'o' | 'u' | 'y')
+}
+
 #[derive(Clone, Copy, Debug)]
 pub(crate) struct Letter {
     /// Without case or optional marks. A mark that makes another word is a letter of its own.
@@ -36,6 +42,8 @@ enum After {
 pub(crate) struct Letters {
     letters: Vec<Letter>,
     after: After,
+    /// Whether some letter is a mark.
+    has_strict_marks: bool,
 }
 
 impl Letters {
@@ -49,6 +57,9 @@ impl Letters {
                 Some(atom) => self.push(atom, source),
                 None => atoms(c, &mut |atom| self.push(atom, source)),
             }
+        }
+        if std::mem::take(&mut self.has_strict_marks) {
+            self.order_marks();
         }
     }
 
@@ -85,31 +96,47 @@ impl Letters {
                     last.marks = add_mark(last.base, last.marks, mark);
                 }
             }
-            (Atom::Mark(mark), After::Strict) => self.insert_mark(mark, source),
+            (Atom::Mark(mark), After::Strict) => {
+                self.letters.push(Letter { base: mark, starts_word: false, source, marks: Marks::NONE });
+                self.has_strict_marks = true;
+            }
         }
     }
 
     #[inline(always)]
     fn push_letter(&mut self, base: char, marks: Marks, source: usize, after: After) {
         if self.after == After::Sign {
-            // The signs were not trailing after all: in `áo+quần` they separate words.
-            while self.letters.pop_if(|last| matches!(last.base, '+' | '#')).is_some() {}
+            self.settle_signs(base);
         }
         self.letters.push(Letter { base, starts_word: matches!(self.after, After::Gap | After::Sign), source, marks });
         self.after = after;
     }
 
-    /// Keeps marks in canonical order, whichever was typed first.
-    fn insert_mark(&mut self, mark: char, source: usize) {
-        let class = canonical_combining_class(mark);
-        let sorts_later = |letter: &&Letter| class != 0 && canonical_combining_class(letter.base) > class;
-        let at = self.letters.len() - self.letters.iter().rev().take_while(sorts_later).count();
-        self.letters.insert(at, Letter { base: mark, starts_word: false, source, marks: Marks::NONE });
+    /// Signs right before a letter or digit only separate words, as in `áo+quần` and `8GB+128GB`. But between a name and
+    /// a number they end the name: `Pro+5G`, `c++17`.
+    fn settle_signs(&mut self, next: char) {
+        let first = self.letters.iter().rfind(|letter| letter.starts_word);
+        if !(next.is_ascii_digit() && first.is_some_and(|first| first.base.is_alphabetic())) {
+            self.drop_last_signs();
+        }
+    }
+
+    /// Puts marks in canonical order, whichever was typed first.
+    fn order_marks(&mut self) {
+        for run in self.letters.split_mut(Letter::is_spacing) {
+            run.sort_by_key(|mark| canonical_combining_class(mark.base));
+        }
+    }
+
+    /// Reads trailing signs as a separator.
+    pub(super) fn drop_last_signs(&mut self) {
+        while self.letters.pop_if(|last| SIGNS.contains(&last.base)).is_some() {}
+        self.after = After::Gap;
     }
 
     /// Moves a word's tone to its first vowel, so that `hoà` equals `hòa`, and a half-typed `hò` agrees with both.
     pub(super) fn settle_tones(&mut self) {
-        let is_vowel = |letter: &Letter| matches!(letter.base, 'a' | 'e' | 'i' | 'o' | 'u' | 'y');
+        let is_vowel = |letter: &Letter| is_vowel(letter.base);
         for word in self.letters.chunk_by_mut(|_, next| !next.starts_word) {
             let Some(first) = word.iter().position(is_vowel) else { continue };
             let vowels = word[first..].iter().take_while(|letter| is_vowel(letter)).count();

@@ -4,6 +4,7 @@ use smallvec::SmallVec;
 
 use super::Letters;
 use super::atom::Marks;
+use super::letters::{SIGNS, is_vowel};
 
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
 pub(crate) struct Word<'a> {
@@ -13,23 +14,51 @@ pub(crate) struct Word<'a> {
 }
 
 impl Word<'_> {
+    /// Without a trailing `+` or `#`.
+    pub fn unsigned(self) -> Self {
+        Self { folded: self.folded.trim_end_matches(SIGNS), marked: self.marked.trim_end_matches(SIGNS) }
+    }
+
+    /// Whether this is `other`, marks aside, perhaps with more signs after it.
+    pub fn has_letters_of(self, other: Word) -> bool {
+        self.folded.strip_prefix(other.folded).is_some_and(|rest| rest.chars().all(|c| SIGNS.contains(&c)))
+    }
+
     pub fn has_marks(self) -> bool {
         self.marked.len() != self.folded.len()
     }
 
-    /// Whether this is `other`, with all, some or none of its marks.
+    /// Whether this has all, some or none of the marks of `other`, which has the same letters.
     pub fn is_less_marked(self, other: Word) -> bool {
-        self.folded == other.folded && self.marks().zip(other.marks()).all(|(own, others)| others.includes(own))
+        self.marks().zip(other.marks()).all(|(own, others)| others.includes(own))
     }
 
     /// Whether typing on can turn this into `other`. A tone is the last mark typed on a letter: `bâ` may become `bầ`,
-    /// but `bà` will not.
+    /// but `bà` will not. A stroke is the first of a word: who has typed `dầ` does not mean `đầ`.
     pub fn may_become(self, other: Word) -> bool {
+        let may_gain = |(own, others): (Marks, Marks)| match own.has_tone() {
+            true => own == others,
+            false => others.includes(own) && own.includes(Marks::STROKE) == others.includes(Marks::STROKE),
+        };
         other.folded.starts_with(self.folded)
-            && self
-                .marks()
-                .zip(other.marks())
-                .all(|(own, others)| if own.has_tone() { own == others } else { others.includes(own) })
+            && self.marks().zip(other.marks()).all(may_gain)
+            && !self.stops_before_tone_of(other)
+    }
+
+    /// Tones are kept on the first vowel, so `tủ` looks like the start of `tuổi`. Vietnamese spelling tells them apart.
+    fn stops_before_tone_of(self, other: Word) -> bool {
+        let (stem, ahead) = (self.folded.trim_end_matches(is_vowel), &other.folded[self.folded.len()..]);
+        if !ahead.starts_with(is_vowel) || !self.marks().skip(stem.chars().count()).any(Marks::has_tone) {
+            return false;
+        }
+        // These vowels only lead up to the one with the tone. `hòa` and `thúy` are written both ways.
+        let is_glide = matches!(
+            (stem, &self.folded[stem.len()..], ahead.as_bytes()),
+            ("g", "i", _) | ("q", "u", _) | (_, "o", [b'a' | b'e', _, ..]) | (_, "u", [b'y', _, ..])
+        );
+        let marks_ahead = other.marks().skip(self.folded.chars().count());
+        let mut vowels_ahead = ahead.chars().take_while(|&c| is_vowel(c)).zip(marks_ahead);
+        is_glide || vowels_ahead.any(|(_, marks)| marks != Marks::NONE && !marks.has_tone())
     }
 
     /// The marks on each letter.
@@ -60,13 +89,25 @@ impl Words {
     }
 
     pub fn read(&mut self, text: &str) {
+        self.letters.read(text);
+        self.letters.settle_tones();
+        self.spell();
+    }
+
+    /// These words, without the signs at the end of the last.
+    pub fn without_last_signs(&self) -> Self {
+        let mut words = self.clone();
+        words.letters.drop_last_signs();
+        words.spell();
+        words
+    }
+
+    fn spell(&mut self) {
         let Self { letters, folded, marked, ends } = self;
-        letters.read(text);
-        letters.settle_tones();
         folded.clear();
-        folded.reserve(text.len());
+        folded.reserve(2 * letters.all().len());
         marked.clear();
-        marked.reserve(2 * text.len());
+        marked.reserve(3 * letters.all().len());
         ends.clear();
         for word in letters.words() {
             if !ends.is_empty() {

@@ -24,6 +24,22 @@ fn a_word_is_blocked_with_its_marks_or_in_a_phrase_with_none() {
 }
 
 #[test]
+fn signs_and_decoration_do_not_disguise_a_word() {
+    assert_blocks(term("súng"), &["mua súng+ đạn", "súng+2", "sung#", "mua s̶ú̶n̶g̶", "s̵ú̵n̵g̵"], &["bổ sung+"]);
+    assert_blocks(term("vape"), &["mua vape#", "mua v̲a̲p̲e̲"], &["mua vapé"]);
+    assert_blocks(term("вейп"), &["в̲е̲й̲п̲"], &[]);
+    assert_blocks(term("pháo nổ"), &["mua pháo+ nổ", "pháo nổ++"], &[]);
+    assert_blocks(term("c++"), &["sách c++", "c++#", "c++17"], &["vitamin c", "c+", "c#"]);
+    assert_blocks(BlockedTerm { except: vec!["s23+".into()], ..term("s23") }, &["ốp s23"], &["ốp s23+"]);
+
+    let (index, blocklist) = (index(&[("mua vape#", 2.0), ("mua sách", 1.0)]), Blocklist::new(&[term("vape")]));
+    for _before_and_after_preparing in 0..2 {
+        assert_eq!(answer(&index, "mua", 10, &blocklist), ["mua sách"]);
+        index.prepare(&blocklist);
+    }
+}
+
+#[test]
 fn the_catalog_is_trusted_to_have_its_marks() {
     let blocklist = Blocklist::new(&[term("súng")]);
     assert!(!blocklist.hides("sung kho", true));

@@ -48,7 +48,42 @@ fn a_finished_word_agrees_only_with_the_same_marks() {
 #[test]
 fn a_typed_tone_settles_the_marks_of_its_letter() {
     assert_eq!(top(&index(&[("bằng lái", 9.0), ("bàn ăn", 1.0)]), "bàn"), ["bàn ăn", "bằng lái"]);
-    assert_eq!(top(&index(&[("tiền tệ", 9.0), ("tiếng anh", 1.0)]), "tí"), ["tiếng anh", "tiền tệ"]);
+    assert_eq!(top(&index(&[("tiền tệ", 9.0), ("tiếng anh", 1.0)]), "tié"), ["tiếng anh", "tiền tệ"]);
+}
+
+#[test]
+fn an_unfinished_word_agrees_with_what_it_may_become() {
+    // Against a more popular phrase that matches but never agrees.
+    let agrees = |typed: &str, word: &str| {
+        let rival = format!("{}zz", Folded::new(typed).as_str());
+        top(&index(&[(&rival, 9.0), (word, 1.0)]), typed)[0] == word
+    };
+    for pair in
+        ["ướ ước", "hò hoà", "hòa hoàng", "thú thuý", "tú túi", "đâ đầu", "dâ dầu", "tuô tuổi", "dí días", "cré créé"]
+    {
+        assert!(pair.split_once(' ').is_some_and(|(typed, word)| agrees(typed, word)), "{pair}");
+    }
+    for pair in ["dầu đầu", "dâ đâu", "tủ tuổi", "thú thuế", "ví viết", "sứ sướng", "thúy thuyết", "tò toàn", "gì giày"]
+    {
+        assert!(pair.split_once(' ').is_some_and(|(typed, word)| !agrees(typed, word)), "{pair}");
+    }
+    assert_eq!(top(&index(&[("dá quý", 9.0), ("đá quý", 1.0)]), "đá+"), ["đá quý", "dá quý"]);
+}
+
+#[test]
+fn longer_words_do_not_crowd_out_a_short_one() {
+    let texts: Vec<String> = (0..60)
+        .flat_map(|number| [format!("việt {number}"), format!("vị {number}"), format!("xem video {number}")])
+        .collect();
+    let phrases: Vec<_> =
+        texts.iter().map(|text| (text.as_str(), 9.0)).chain([("ví da", 1.0), ("bóp ví", 2.0)]).collect();
+    assert_eq!(top(&index(&phrases), "ví")[..3], ["ví da", "bóp ví", "việt 0"]);
+}
+
+#[test]
+fn a_slip_in_spacing_comes_before_other_typos() {
+    let index = index(&[("iphone 5", 500.0), ("iphone 15", 100.0), ("ốp iphone 5", 50.0), ("ốp iphone 15", 10.0)]);
+    assert_eq!(top(&index, "iphone15"), ["iphone 15", "iphone 5", "ốp iphone 15", "ốp iphone 5"]);
 }
 
 #[test]

@@ -53,6 +53,12 @@ impl Typed {
             .all(|n| self.words[n].0 == self.words[n].1 || words.iter().any(|word| self.fits(n, word, true)))
     }
 
+    fn leads_unspaced(&self, words: &[Word]) -> bool {
+        let joined = |words: &[Word]| words.iter().map(|word| word.1.as_str()).collect::<String>();
+        let typed = joined(&self.words);
+        (self.open && joined(words).starts_with(&typed)) || (1..=words.len()).any(|n| joined(&words[..n]) == typed)
+    }
+
     fn leads_with_typos(&self, words: &[Word], typos: usize) -> bool {
         let chars = |words: &[Word]| words.iter().flat_map(|word| word.1.chars().chain([' '])).collect::<Vec<_>>();
         let typed = chars(&self.words);
@@ -92,21 +98,42 @@ impl Model {
         if letters < 2 {
             return Vec::new();
         }
-        let mut best = rank(listed, |words, inside| {
-            let leads = |with_marks| starts(words, inside).any(|at| typed.leads(&words[at..], with_marks));
-            leads(false).then(|| leads(true))
+        let leads = |typed: &Typed, words: &[Word], inside, with_marks| {
+            starts(words, inside).any(|at| typed.leads(&words[at..], with_marks))
+        };
+        let finished = Typed { words: typed.words.clone(), open: false };
+        let mut best = rank(|inside| {
+            let carries_marks = |words: &[Word]| leads(&typed, words, inside, true);
+            let mut found = window(listed, 50, |words| leads(&typed, words, inside, false), carries_marks);
+            let whole_words = window(
+                listed,
+                250,
+                |words| leads(&finished, words, inside, false),
+                |words| leads(&finished, words, inside, true),
+            );
+            if found.len() == 50 && typed.open && typed.words.iter().any(|(written, folded)| written != folded) {
+                found.extend(whole_words.into_iter().filter(|&(_, has_marks)| has_marks));
+            }
+            found
         });
         if best.is_empty() && any_word_order && (2..=16).contains(&typed.words.len()) {
-            best = rank(listed, |words, inside| {
-                let may_match = match_inside || (0..typed.words.len()).any(|n| typed.fits(n, &words[0], false));
-                (!inside && may_match && typed.is_among(words)).then(|| typed.has_its_marks_among(words))
+            let may_match =
+                |words: &[Word]| match_inside || (0..typed.words.len()).any(|n| typed.fits(n, &words[0], false));
+            best = rank(|inside| {
+                let matches = |words: &[Word]| !inside && may_match(words) && typed.is_among(words);
+                window(listed, 50, matches, |words| typed.has_its_marks_among(words))
             });
         }
         for typos in 1..=2 {
             if best.is_empty() && typo_tolerance && letters >= 4 * typos {
-                best = rank(listed, |words, inside| {
-                    let matches = starts(words, inside).any(|at| typed.leads_with_typos(&words[at..], typos));
-                    matches.then(|| typed.has_its_marks_among(words))
+                best = rank(|inside| {
+                    let matches =
+                        |words: &[Word]| starts(words, inside).any(|at| typed.leads_with_typos(&words[at..], typos));
+                    let mut found = window(listed, 50, matches, |words| typed.has_its_marks_among(words));
+                    found.sort_by_key(|((_, words), _)| {
+                        !starts(words, inside).any(|at| typed.leads_unspaced(&words[at..]))
+                    });
+                    found
                 });
             }
         }
@@ -114,15 +141,24 @@ impl Model {
     }
 }
 
-/// `judge` tells whether a phrase matches, at its start or inside, and if so whether with the marks typed.
-fn rank<'a>(listed: &[Listed<'a>], judge: impl Fn(&[Word], bool) -> Option<bool>) -> Vec<&'a str> {
-    let mut matches = Vec::new();
-    for inside in [false, true] {
-        matches.extend(listed.iter().filter_map(|(text, words)| Some((!judge(words, inside)?, *text))).take(50));
-    }
-    matches.sort_by_key(|&(lacks_marks, _)| lacks_marks);
+/// A match, and whether it carries the marks typed.
+type Found<'l, 'a> = (&'l Listed<'a>, bool);
+
+fn window<'l, 'a>(
+    listed: &'l [Listed<'a>],
+    size: usize,
+    matches: impl Fn(&[Word]) -> bool,
+    has_marks: impl Fn(&[Word]) -> bool,
+) -> Vec<Found<'l, 'a>> {
+    listed.iter().filter(|phrase| matches(&phrase.1)).map(|phrase| (phrase, has_marks(&phrase.1))).take(size).collect()
+}
+
+/// `find` gives the matches at the start of a phrase, or inside.
+fn rank<'l, 'a: 'l>(find: impl Fn(bool) -> Vec<Found<'l, 'a>>) -> Vec<&'a str> {
+    let mut matches = [find(false), find(true)].concat();
+    matches.sort_by_key(|&(_, has_marks)| !has_marks);
     let mut seen = std::collections::HashSet::new();
-    matches.into_iter().map(|(_, text)| text).filter(|text| seen.insert(*text)).take(10).collect()
+    matches.into_iter().map(|(phrase, _)| phrase.0).filter(|text| seen.insert(*text)).take(10).collect()
 }
 
 fn text(most_words: usize) -> impl Strategy<Value = String> {

@@ -17,6 +17,7 @@ fn folding() {
         ("Lego™City®", "lego city"),
         ("L'Oréal Levi’s d´or", "loreal levis dor"),
         ("c++ c# #1 +84 áo+quần", "c++ c# 1 84 ao quan"),
+        ("Pro+5G c++17 8GB+128GB 1+1", "pro+ 5g c++ 17 8gb 128gb 1 1"),
         ("so\u{ad}f\u{200b}t\0", "soft"),
         ("1️⃣2️⃣ 👨‍👩‍👧", "1 2"),
         ("ΟΔΟΣ οδός", "οδοσ οδοσ"),
@@ -52,6 +53,7 @@ fn identity() {
         ("créé", "crée"),
         ("バ", "ハ"),
         ("s23", "s23+"),
+        ("Note 12 Pro+5G", "Note 12 Pro 5G"),
     ] {
         assert_ne!(Identity::new(a), Identity::new(b));
     }
@@ -74,6 +76,19 @@ fn tidying() {
     }
 }
 
+/// Quadratic work would take hours.
+#[test]
+fn long_runs_of_marks_take_linear_time() {
+    let [above, below] = ["\u{301}", "\u{323}"].map(|mark| mark.repeat(100_000));
+    let (typed, ordered) = (format!("я{above}{below}"), format!("я{below}{above}"));
+    assert!(tidy(&typed) == ordered && Folded::new(&typed).as_str() == ordered);
+    assert!(Identity::new(&typed).as_str() == ordered);
+    for piece in ["\u{301}\u{200d}\u{323}", "\u{fe0f}\u{338}", "+a", "+", "a+1", "("] {
+        let text = format!("a{}", piece.repeat(50_000));
+        assert!(!Identity::new(&tidy(&text)).as_str().is_empty() && cut_at_word(&text, 60).len() < 240);
+    }
+}
+
 #[test]
 fn cutting() {
     for (text, max_chars, cut) in [
@@ -88,6 +103,8 @@ fn cutting() {
         ("[Hàng mới về hôm nay] Áo", 13, "[Hàng mới về"),
         ("🔥 ステンレスボトル", 5, "🔥 ステン"),
         ("ข้าวข้าว", 5, "ข้าว"),
+        ("A 手机壳手机壳手机壳手机壳", 9, "A 手机壳手机壳手"),
+        ("Áo (màu xanh, cổ tròn, tay dài)", 22, "Áo (màu xanh, cổ tròn"),
         ("abc", 0, ""),
     ] {
         assert_eq!(cut_at_word(text, max_chars), cut);
@@ -115,7 +132,7 @@ fn highlighting() {
 
 /// Any characters, but mostly those that rules treat specially.
 fn awkward_text() -> impl Strategy<Value = String> {
-    const AWKWARD: &str = "aeoiİıßđÐ1 \t+#'´-(½ﷺ™↔🏴❤е가ㄱ각กハﾞकα\0\u{301}\u{323}\u{302}\u{307}\u{338}\u{345}\u{34f}\u{93c}\u{94d}\
+    const AWKWARD: &str = "aeoiİıßđÐ1 \t+#'´-(½ﷺ™↔🏴❤е가ㄱ각กハﾞकα\0\u{301}\u{323}\u{302}\u{307}\u{332}\u{338}\u{345}\u{34f}\u{93c}\u{94d}\
         \u{e38}\u{e48}\u{e33}\u{3099}\u{20e3}\u{200b}\u{200d}\u{fe0f}\u{e0067}\u{1ffd}\u{2000}";
     let awkward = prop::sample::select(AWKWARD.chars().collect::<Vec<_>>());
     prop::collection::vec(prop_oneof![4 => awkward, 1 => any::<char>()], 0..12).prop_map(String::from_iter)
