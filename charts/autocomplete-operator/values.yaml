@@ -12,9 +12,6 @@ redis:
   # The image of the disposable Redis, as a full reference. It needs redis-server on its path.
   image: docker.io/library/redis:8
 
-# The namespaces to watch, with a Role in each. If empty, all of them, with a ClusterRole.
-watchNamespaces: []
-
 crd:
   # Turn this off when another release or tool manages the CustomResourceDefinition.
   install: true

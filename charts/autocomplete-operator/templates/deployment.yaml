@@ -34,9 +34,6 @@ spec:
             - operator
             - --image={{ include "operator.image" . }}
             - --redis-image={{ .Values.redis.image }}
-            {{- range .Values.watchNamespaces }}
-            - --namespace={{ . }}
-            {{- end }}
           env:
             - name: RUST_LOG
               value: {{ .Values.logLevel | quote }}

@@ -4,17 +4,12 @@ metadata:
   name: {{ include "operator.name" . }}
   namespace: {{ .Release.Namespace }}
   labels: {{- include "operator.labels" . | nindent 4 }}
-{{- $kind := ternary "ClusterRole" "Role" (empty .Values.watchNamespaces) }}
-{{- range $namespace := .Values.watchNamespaces | default (list "") | uniq }}
 ---
 apiVersion: rbac.authorization.k8s.io/v1
-kind: {{ $kind }}
+kind: ClusterRole
 metadata:
-  name: {{ include "operator.name" $ }}
-  {{- with $namespace }}
-  namespace: {{ . | quote }}
-  {{- end }}
-  labels: {{- include "operator.labels" $ | nindent 4 }}
+  name: {{ include "operator.name" . }}
+  labels: {{- include "operator.labels" . | nindent 4 }}
 rules:
   # patch sets the finalizer.
   - apiGroups: [autocomplete-operator.io]
@@ -48,19 +43,15 @@ rules:
     verbs: [create]
 ---
 apiVersion: rbac.authorization.k8s.io/v1
-kind: {{ $kind }}Binding
+kind: ClusterRoleBinding
 metadata:
-  name: {{ include "operator.name" $ }}
-  {{- with $namespace }}
-  namespace: {{ . | quote }}
-  {{- end }}
-  labels: {{- include "operator.labels" $ | nindent 4 }}
+  name: {{ include "operator.name" . }}
+  labels: {{- include "operator.labels" . | nindent 4 }}
 roleRef:
   apiGroup: rbac.authorization.k8s.io
-  kind: {{ $kind }}
-  name: {{ include "operator.name" $ }}
+  kind: ClusterRole
+  name: {{ include "operator.name" . }}
 subjects:
   - kind: ServiceAccount
-    name: {{ include "operator.name" $ }}
-    namespace: {{ $.Release.Namespace }}
-{{- end }}
+    name: {{ include "operator.name" . }}
+    namespace: {{ .Release.Namespace }}
