@@ -659,6 +659,9 @@ spec:
               observedGeneration: -1
             description: What the operator last saw.
             properties:
+              blocklistDigest:
+                description: Identifies the terms of spec.blocklist that were last stored.
+                type: string
               cleanupStartedAt:
                 description: When the operator began to clean up after the deleted resource.
                 format: date-time
@@ -779,6 +782,12 @@ spec:
                   message:
                     description: What is happening, or why it failed.
                     type: string
+                  outOfMemoryAt:
+                    description: >-
+                      When a trial of this spec ran out of memory. Only an edit or the schedule tries
+                      it again.
+                    format: date-time
+                    type: string
                   phase:
                     description: How far the rebuild has come.
                     enum:
@@ -789,6 +798,11 @@ spec:
                     - Succeeded
                     - Failed
                     type: string
+                  refused:
+                    description: >-
+                      Whether the version failed its verification or its trial. A Job that failed may
+                      only have met an outage.
+                    type: boolean
                   retryAt:
                     description: When the next build begins, unless the spec changes first.
                     format: date-time

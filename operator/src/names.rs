@@ -20,6 +20,8 @@ pub const COMPONENT_LABEL: &str = "app.kubernetes.io/component";
 pub const TEMPLATE_ANNOTATION: &str = "autocomplete-operator.io/template";
 /// On pods: a digest of the Secret values that they read, so that rotation replaces them.
 pub const SECRETS_ANNOTATION: &str = "autocomplete-operator.io/secrets";
+/// On aggregators: the same for PostgreSQL and Redis alone, which tells whose reports are about the spec's stores.
+pub const STORES_ANNOTATION: &str = "autocomplete-operator.io/stores";
 /// On the clean Job, which has no owner: the uid of the resource that it cleans up after.
 pub const CLEANS_ANNOTATION: &str = "autocomplete-operator.io/cleans";
 

@@ -16,18 +16,27 @@ pub enum Reason {
     NameTaken,
     SecretMissing,
     ChildRefused,
+    ChildFailed,
     DirectiveRefused,
+    DirectiveFailed,
+    TokenMissing,
     RebuildFailed,
     RolloutStuck,
     PodUnschedulable,
     PodCannotStart,
     PodCrashing,
+    PodSilent,
     AggregatorUnavailable,
     VersionDamaged,
     Reported(api::Reason),
 }
 
 impl Reason {
+    /// Whether the same request may well succeed in a moment.
+    pub fn may_pass(self) -> bool {
+        matches!(self, Self::ChildFailed | Self::DirectiveFailed)
+    }
+
     pub fn because(self, message: impl Into<String>) -> Trouble {
         Trouble { reason: self, message: message.into() }
     }

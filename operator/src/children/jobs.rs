@@ -50,13 +50,22 @@ impl Children<'_> {
         self.job_template(self.command("build", env), credentials)
     }
 
-    /// Its pod is dressed as a build's, which is known to have what it takes to reach both stores.
-    pub fn clean_job(&self, stores: Stores) -> Result<Manifest, Obstacle> {
+    /// Which Secret of these stores cannot be read, if any.
+    pub fn missing_credential(&self, stores: Stores) -> Option<Obstacle> {
+        self.digest_of(&self.credentials_for(stores)).err()
+    }
+
+    fn credentials_for(&self, stores: Stores) -> Vec<Credential> {
         let redis = stores.redis.then(|| self.redis_credentials());
         let postgres = stores.postgres.then(|| self.postgres_credentials());
+        redis.into_iter().chain(postgres).flatten().collect()
+    }
+
+    /// Its pod is dressed as a build's, which is known to have what it takes to reach both stores.
+    pub fn clean_job(&self, stores: Stores) -> Result<Manifest, Obstacle> {
         let container = self.command("clean", vec![environment::config(&CleanConfig { index: self.index.id() })]);
         let spec = JobSpec {
-            template: self.job_template(container, redis.into_iter().chain(postgres).flatten().collect())?,
+            template: self.job_template(container, self.credentials_for(stores))?,
             backoff_limit: Some(1),
             active_deadline_seconds: Some(CLEAN_DEADLINE_SECONDS),
             ttl_seconds_after_finished: Some(CLEAN_TTL_SECONDS),

@@ -3,6 +3,7 @@
 mod aggregator;
 mod environment;
 mod jobs;
+mod overlay;
 mod pod;
 mod redis;
 mod server;
@@ -21,7 +22,10 @@ use kube::{Resource, api::ObjectMeta};
 use serde::Serialize;
 use serde_json::{Value, json};
 
-pub use self::{jobs::Stores, pod::template_digest};
+pub use self::{
+    jobs::Stores,
+    pod::{stores_digest, template_digest},
+};
 use crate::{
     names::{Component, Kind, ObjectId},
     observed::Observed,

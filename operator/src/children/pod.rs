@@ -1,8 +1,7 @@
-//! What all pods have in common, and how a user's template is merged in.
+//! What all pods have in common.
 
 use api::{HTTP_PORT, METRICS_PORT};
 use k8s_openapi::{
-    DeepMerge,
     api::core::v1::{
         Capabilities, Container, ContainerPort, EnvVar, HTTPGetAction, PodSecurityContext, PodSpec, PodTemplateSpec,
         Probe, ResourceRequirements, SeccompProfile, SecurityContext,
@@ -10,15 +9,15 @@ use k8s_openapi::{
     apimachinery::pkg::{api::resource::Quantity, util::intstr::IntOrString},
 };
 use kube::api::ObjectMeta;
-use serde_json::{Value, json};
 
 use super::{
     Children, Obstacle, Template,
     environment::{Credential, from_secret},
+    overlay::overlay,
 };
 use crate::{
     digest::digest,
-    names::{Component, SECRETS_ANNOTATION, TEMPLATE_ANNOTATION},
+    names::{Component, SECRETS_ANNOTATION, STORES_ANNOTATION, TEMPLATE_ANNOTATION},
     resource::PodOverrides,
     trouble::Reason,
 };
@@ -35,6 +34,10 @@ pub struct Blueprint {
 
 pub fn template_digest(template: &PodTemplateSpec) -> Option<String> {
     template.metadata.as_ref()?.annotations.as_ref()?.get(TEMPLATE_ANNOTATION).cloned()
+}
+
+pub fn stores_digest(template: &PodTemplateSpec) -> Option<String> {
+    template.metadata.as_ref()?.annotations.as_ref()?.get(STORES_ANNOTATION).cloned()
 }
 
 pub fn port(name: &str, number: u16) -> ContainerPort {
@@ -70,13 +73,17 @@ impl Children<'_> {
             let invalid = |why| Obstacle::Trouble(Reason::InvalidSpec.because(format!("{field}.podTemplate: {why}")));
             let (requests, limits) = (overrides.resources.requests.clone(), overrides.resources.limits.clone());
             *resources(&mut template) = ResourceRequirements { requests, limits, claims: None };
-            template.merge_from(parse(overrides).map_err(invalid)?);
+            template = overlay(template, &overrides.pod_template).map_err(invalid)?;
         }
         request_defaults(resources(&mut template), component);
 
         let metadata = template.metadata.get_or_insert_default();
         metadata.labels.get_or_insert_default().extend(self.index.selector_labels(component));
         annotate(&mut template, SECRETS_ANNOTATION, secrets);
+        if component == Component::Aggregator {
+            let stores = self.digest_of(&[self.postgres_credentials(), self.redis_credentials()].concat())?;
+            annotate(&mut template, STORES_ANNOTATION, stores);
+        }
         let whole = digest(&template);
         annotate(&mut template, TEMPLATE_ANNOTATION, whole);
         Ok(template)
@@ -151,26 +158,5 @@ fn request_defaults(resources: &mut ResourceRequirements, component: Component) 
         if !resources.limits.as_ref().is_some_and(|limits| limits.contains_key(name)) {
             resources.requests.get_or_insert_default().entry(name.into()).or_insert_with(|| Quantity(amount.into()));
         }
-    }
-}
-
-/// The API server does not check a schemaless field, so a misspelling would otherwise be dropped in silence.
-fn parse(overrides: &PodOverrides) -> Result<PodTemplateSpec, String> {
-    let given = json!(overrides.pod_template);
-    let template = serde_json::from_value(given.clone()).map_err(|error| error.to_string())?;
-    match dropped_field(&given, &json!(template)) {
-        Some(path) => Err(format!("unknown field {path}")),
-        None => Ok(template),
-    }
-}
-
-fn dropped_field(given: &Value, kept: &Value) -> Option<String> {
-    match given {
-        Value::Object(fields) => fields.iter().filter(|(_, value)| !value.is_null()).find_map(|(name, value)| {
-            let Some(kept) = kept.get(name) else { return Some(name.clone()) };
-            dropped_field(value, kept).map(|rest| format!("{name}.{rest}"))
-        }),
-        Value::Array(items) => items.iter().enumerate().find_map(|(at, item)| dropped_field(item, &kept[at])),
-        _ => None,
     }
 }

@@ -147,3 +147,19 @@ fn whole_numbers_are_quantities_too() {
     cluster.edit(json!({"server": {"resources": {"requests": {"cpu": 2}}}}));
     assert_eq!(container(&cluster, Server)["resources"]["requests"]["cpu"], "2");
 }
+
+#[test]
+fn a_null_in_a_pod_template_removes_the_field_but_not_the_container() {
+    let mut cluster = Cluster::settled();
+    let containers = json!([{"name": "server", "livenessProbe": null}]);
+    let spec = json!({"securityContext": {"runAsUser": null}, "nodeSelector": {"a": null}, "containers": containers});
+    cluster.index.spec.server.pod.pod_template.insert("spec".into(), spec);
+    let (security, main) = (&template(&cluster, Server)["spec"]["securityContext"], container(&cluster, Server));
+    assert!(security["runAsUser"].is_null() && security["runAsNonRoot"] == true);
+    assert!(main["livenessProbe"].is_null() && main["readinessProbe"].is_object());
+
+    for spec in [json!(null), json!({"containers": null})] {
+        cluster.index.spec.server.pod.pod_template.insert("spec".into(), spec);
+        assert!(matches!(cluster.children().template(Server), Err(Obstacle::Trouble(_))));
+    }
+}

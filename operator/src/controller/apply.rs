@@ -1,5 +1,7 @@
 //! Carries out a plan.
 
+use std::time::{Duration, Instant};
+
 use kube::{
     ResourceExt,
     api::{DeleteParams, DynamicObject, Patch, PatchParams, PostParams, Preconditions},
@@ -7,11 +9,7 @@ use kube::{
 use serde_json::json;
 use tracing::info;
 
-use super::{
-    memory::Applied,
-    pods::DirectiveError,
-    reconcile::{Failure, Pass},
-};
+use super::{memory::Applied, outcome::child_trouble, reconcile::Pass};
 use crate::{
     children::Manifest,
     digest::digest,
@@ -19,41 +17,37 @@ use crate::{
     observed::Observed,
     plan::{Deletion, Plan},
     resource::AutocompleteIndex,
-    trouble::{Reason, Trouble},
+    trouble::Trouble,
 };
 
+/// No directive begins later than this, so that slow ones do not time the pass out.
+const DIRECTIVE_WINDOW: Duration = Duration::from_secs(8);
+
 impl Pass<'_> {
-    /// Returns what was refused, for the next status. Children and directives do not hold each other up.
+    /// Returns what was refused or failed, for the next status. Children and directives do not hold each other up.
     pub async fn apply(
         &self,
         index: &AutocompleteIndex,
         observed: &Observed,
         plan: &Plan,
-    ) -> Result<Vec<Trouble>, Failure> {
+    ) -> Result<Vec<Trouble>, kube::Error> {
         let (children, directives) =
             futures::join!(self.change_children(observed, plan), self.send_directives(index, observed, plan));
-        Ok(children?.into_iter().chain(directives?).collect())
+        Ok(children?.into_iter().chain(directives).collect())
     }
 
-    async fn send_directives(
-        &self,
-        index: &AutocompleteIndex,
-        observed: &Observed,
-        plan: &Plan,
-    ) -> Result<Option<Trouble>, Failure> {
-        let Some(token) = observed.secret_value(&index.admin_token()) else { return Ok(None) };
+    /// Returns the first trouble. The plan has no directive while there is no token.
+    async fn send_directives(&self, index: &AutocompleteIndex, observed: &Observed, plan: &Plan) -> Option<Trouble> {
+        let token = observed.secret_value(&index.admin_token())?;
+        let (started, mut trouble) = (Instant::now(), None);
         for (address, directive) in &plan.directives {
-            match self.context.pods.direct(*address, String::from_utf8_lossy(&token).trim(), directive).await {
-                Ok(()) => {}
-                Err(DirectiveError::Failed(why)) => return Err(Failure::Directive(why)),
-                Err(DirectiveError::Refused(why)) => {
-                    return Ok(Some(
-                        Reason::DirectiveRefused.because(format!("an aggregator refused a directive: {why}")),
-                    ));
-                }
+            let sent = self.context.pods.direct(*address, String::from_utf8_lossy(&token).trim(), directive).await;
+            trouble = trouble.or(sent.err());
+            if started.elapsed() > DIRECTIVE_WINDOW {
+                break;
             }
         }
-        Ok(None)
+        trouble
     }
 
     async fn change_children(&self, observed: &Observed, plan: &Plan) -> Result<Vec<Trouble>, kube::Error> {
@@ -67,15 +61,8 @@ impl Pass<'_> {
                 Kind::Job => self.create(manifest).await,
                 _ => self.converge(manifest, observed.objects.get(id)).await,
             };
-            match written {
-                Err(kube::Error::Api(status)) if status.is_already_exists() => {
-                    refusals.push(Reason::NameTaken.because(format!("{id} exists and does not belong to this index")));
-                }
-                // Server-side apply answers 500 to some invalid objects, and so does a failing webhook.
-                Err(kube::Error::Api(status)) if matches!(status.code, 400 | 403 | 413 | 422 | 500) => {
-                    refusals.push(Reason::ChildRefused.because(format!("{id} was refused: {}", status.message)));
-                }
-                other => other?,
+            if let Err(error) = written {
+                refusals.push(child_trouble(id, error)?);
             }
         }
         Ok(refusals)
@@ -100,8 +87,18 @@ impl Pass<'_> {
                 body["metadata"]["resourceVersion"] = json!(live.resource_version());
             }
         }
-        self.context.metrics.wrote("apply");
-        let result = self.objects(id.kind).patch(&id.name, &params, &Patch::Apply(body)).await?;
+        let (objects, patch) = (self.objects(id.kind), Patch::Apply(body));
+        let apply = || {
+            self.context.metrics.wrote("apply");
+            objects.patch(&id.name, &params, &patch)
+        };
+        let result = match (apply().await, live) {
+            (Err(kube::Error::Api(status)), Some(live)) if status.code == 422 && id.kind != Kind::Secret => {
+                self.reset_spec(manifest, live).await?;
+                apply().await?
+            }
+            (result, _) => result?,
+        };
         if live.map(fingerprint) != Some(fingerprint(&result)) {
             info!(index = %self.id, "applied {id}");
         }

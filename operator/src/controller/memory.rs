@@ -6,10 +6,15 @@ use std::{
 };
 
 use api::{IndexId, SpecStamp};
+use jiff::Timestamp;
 use kube::api::ObjectMeta;
 
 use super::pods::Target;
-use crate::{names::ObjectId, observed::Report, trouble::Trouble};
+use crate::{
+    names::ObjectId,
+    observed::{Pod, Report},
+    trouble::{Reason, Trouble},
+};
 
 #[derive(Default)]
 pub struct Memory(Mutex<HashMap<IndexId, Notes>>);
@@ -21,6 +26,10 @@ pub struct Notes {
     pub applied: BTreeMap<ObjectId, Applied>,
     /// What was refused, and for which edit of the spec.
     pub refusals: Option<(SpecStamp, Vec<Trouble>)>,
+    /// Since when every pass has failed to write some child.
+    pub failing_since: Option<Timestamp>,
+    /// Since when each ready pod that gives no report has given none, by name.
+    pub silent_since: BTreeMap<String, Timestamp>,
     /// The pods to poll, and what each said to the last reconcile.
     pub reports: Vec<(Target, Option<Report>)>,
 }
@@ -30,6 +39,24 @@ pub struct Notes {
 pub struct Applied {
     pub manifest: String,
     pub result: String,
+}
+
+impl Notes {
+    pub fn note_refusals(&mut self, spec: SpecStamp, refusals: Vec<Trouble>, now: Timestamp) {
+        let is_failing = refusals.iter().any(|it| it.reason == Reason::ChildFailed);
+        self.failing_since = is_failing.then(|| self.failing_since.unwrap_or(now));
+        self.refusals = Some((spec, refusals));
+    }
+
+    /// Tells each pod that should have reported, and has not, how long that has lasted.
+    pub fn note_silences(&mut self, pods: &mut [Pod], now: Timestamp) {
+        let earlier = std::mem::take(&mut self.silent_since);
+        for pod in pods.iter_mut().filter(|pod| pod.ready && pod.report.is_none() && Target::of(pod).is_some()) {
+            let since = earlier.get(&pod.name).copied().unwrap_or(now);
+            self.silent_since.insert(pod.name.clone(), since);
+            pod.silent_since = Some(since);
+        }
+    }
 }
 
 impl Memory {

@@ -1,9 +1,11 @@
 //! Decides when to reconcile. Watches carry only metadata and serve only as triggers: each reconcile reads afresh.
 
 mod apply;
+mod drift;
 mod memory;
 mod metrics;
 mod observe;
+mod outcome;
 mod pods;
 mod poller;
 mod reconcile;

@@ -6,7 +6,10 @@ use futures::future::{join_all, try_join_all};
 use k8s_openapi::api::{batch::v1::Job, core::v1 as core};
 use kube::{Api, api::ListParams};
 
-use super::{pods::Target, reconcile::Pass};
+use super::{
+    pods::Target,
+    reconcile::{Pass, now},
+};
 use crate::{
     names::{INDEX_LABEL, Kind},
     observed::{Observed, Pod},
@@ -20,9 +23,9 @@ impl Pass<'_> {
         let ids: BTreeSet<_> = index.core_children().into_iter().chain(index.redis_children()).chain(secrets).collect();
         // Noted before they are read, so that no change falls in between.
         let secrets = ids.iter().filter(|id| id.kind == Kind::Secret).map(|id| id.name.clone()).collect();
-        let refusals = memory.update(&self.id, |notes| {
+        let (refusals, failing_since) = memory.update(&self.id, |notes| {
             notes.secrets = secrets;
-            notes.refusals.clone().filter(|(stamp, _)| *stamp == index.stamp())
+            (notes.refusals.clone().filter(|(stamp, _)| *stamp == index.stamp()), notes.failing_since)
         });
 
         let objects = try_join_all(ids.into_iter().map(|id| async move {
@@ -45,6 +48,7 @@ impl Pass<'_> {
             jobs: jobs.items,
             pods,
             refusals: refusals.map(|(_, refusals)| refusals).unwrap_or_default(),
+            failing_since,
             entropy: rand::random(),
         })
     }
@@ -56,6 +60,9 @@ impl Pass<'_> {
             Some((target, pod.report.clone()))
         }));
         let reports = reports.await.into_iter().flatten().collect();
-        self.context.memory.update(&self.id, |notes| notes.reports = reports);
+        self.context.memory.update(&self.id, |notes| {
+            notes.reports = reports;
+            notes.note_silences(pods, now());
+        });
     }
 }

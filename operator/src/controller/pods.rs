@@ -9,9 +9,11 @@ use api::{DIRECTIVE_PATH, Directive, METRICS_PORT, REPORT_PATH};
 use serde::de::DeserializeOwned;
 use tracing::debug;
 
+use super::outcome::directive_trouble;
 use crate::{
     names::Component,
     observed::{Pod, Report},
+    trouble::Trouble,
 };
 
 const CONNECT_TIMEOUT: Duration = Duration::from_secs(1);
@@ -35,12 +37,6 @@ impl Target {
     }
 }
 
-pub enum DirectiveError {
-    /// Sending it again will not help.
-    Refused(String),
-    Failed(String),
-}
-
 pub struct PodClient(reqwest::Client);
 
 impl PodClient {
@@ -57,16 +53,18 @@ impl PodClient {
         report.inspect_err(|error| debug!(?target, ?error, "no report")).ok()
     }
 
-    pub async fn direct(&self, aggregator: IpAddr, token: &str, directive: &Directive) -> Result<(), DirectiveError> {
+    pub async fn direct(&self, aggregator: IpAddr, token: &str, directive: &Directive) -> Result<(), Trouble> {
         let request = self.0.post(url(aggregator, DIRECTIVE_PATH)).bearer_auth(token).json(directive);
         let response = request.timeout(DIRECTIVE_TIMEOUT).send().await;
-        let response = response.map_err(|error| DirectiveError::Failed(error.to_string()))?;
+        let response = response.map_err(|error| match error.is_timeout() {
+            true => directive_trouble(None, "it timed out"),
+            false => directive_trouble(None, &error.to_string()),
+        })?;
         let status = response.status();
         if status.is_success() {
             return Ok(());
         }
-        let why = format!("{status} {}", response.text().await.unwrap_or_default());
-        Err(if status.is_client_error() { DirectiveError::Refused(why) } else { DirectiveError::Failed(why) })
+        Err(directive_trouble(Some(status), &response.text().await.unwrap_or_default()))
     }
 
     async fn get_report<T: DeserializeOwned>(&self, address: IpAddr) -> reqwest::Result<T> {

@@ -14,7 +14,11 @@ use kube::{
 };
 use tracing::debug;
 
-use super::{Context, Watched, record::has_finalizer};
+use super::{
+    Context, Watched,
+    outcome::{FOLLOW_UP, next_pass},
+    record::has_finalizer,
+};
 use crate::{
     names::Kind,
     plan::{is_ready, plan, plan_unreadable},
@@ -22,15 +26,11 @@ use crate::{
 };
 
 const TIMEOUT: Duration = Duration::from_secs(30);
-/// How soon to look at the effect of a directive or a refusal, which no watch announces.
-const FOLLOW_UP: Duration = Duration::from_millis(500);
 
 #[derive(Debug, thiserror::Error)]
 pub enum Failure {
     #[error(transparent)]
     Kubernetes(#[from] kube::Error),
-    #[error("an aggregator did not take a directive: {0}")]
-    Directive(String),
     #[error("it took more than {TIMEOUT:?}")]
     TimedOut,
 }
@@ -79,9 +79,10 @@ impl Pass<'_> {
         self.context.metrics.set_ready(&self.id, is_ready(&plan.status));
         let refusals = self.apply(&index, &observed, &plan).await?;
 
-        let follow_up = (!plan.directives.is_empty() && refusals.is_empty()) || refusals != observed.refusals;
-        self.context.memory.update(&self.id, |notes| notes.refusals = Some((index.stamp(), refusals)));
-        Ok(Action::requeue(if follow_up { FOLLOW_UP } else { plan.wake.duration_since(now).unsigned_abs() }))
+        let planned = plan.wake.duration_since(now).unsigned_abs();
+        let wait = next_pass(planned, !plan.directives.is_empty(), &observed.refusals, &refusals);
+        self.context.memory.update(&self.id, |notes| notes.note_refusals(index.stamp(), refusals, now));
+        Ok(Action::requeue(wait))
     }
 
     async fn report_unreadable(
@@ -112,7 +113,7 @@ impl Pass<'_> {
 }
 
 /// In whole seconds, as status stores it.
-fn now() -> Timestamp {
+pub fn now() -> Timestamp {
     let now = Timestamp::now();
     Timestamp::from_second(now.as_second()).unwrap_or(now)
 }

@@ -5,6 +5,7 @@ mod pod;
 
 use std::collections::BTreeMap;
 
+use jiff::Timestamp;
 use k8s_openapi::api::{apps::v1::Deployment, batch::v1::Job, core::v1::Secret};
 use kube::{
     Resource, ResourceExt,
@@ -31,8 +32,10 @@ pub struct Observed {
     pub jobs: Vec<Job>,
     /// Pods with the index's label, by name.
     pub pods: Vec<Pod>,
-    /// What was refused the last time that this generation's plan was carried out.
+    /// What was refused or failed the last time that this generation's plan was carried out.
     pub refusals: Vec<Trouble>,
+    /// Since when every pass has failed to write some child.
+    pub failing_since: Option<Timestamp>,
     /// Randomness for the passwords that do not exist yet.
     pub entropy: [u8; 32],
 }

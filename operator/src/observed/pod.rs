@@ -8,7 +8,7 @@ use k8s_openapi::api::core::v1::{self as core, ContainerStateTerminated, Contain
 use kube::ResourceExt;
 
 use crate::{
-    names::{COMPONENT_LABEL, Component, TEMPLATE_ANNOTATION},
+    names::{COMPONENT_LABEL, Component, STORES_ANNOTATION, TEMPLATE_ANNOTATION},
     trouble::{Reason, Trouble},
 };
 
@@ -29,6 +29,8 @@ pub struct Pod {
     pub owner: Option<String>,
     /// The digest of the template that it was made from.
     pub template: Option<String>,
+    /// The digest of an aggregator's credentials for PostgreSQL and Redis.
+    pub stores: Option<String>,
     /// The Secrets that its environment reads.
     pub secrets: Vec<String>,
     /// Known while its main container runs.
@@ -42,6 +44,8 @@ pub struct Pod {
     pub trouble: Option<Trouble>,
     /// Absent if it did not answer.
     pub report: Option<Report>,
+    /// Since when it has been ready and given no report.
+    pub silent_since: Option<Timestamp>,
 }
 
 impl Pod {
@@ -57,6 +61,7 @@ impl Pod {
             component,
             owner: pod.owner_references().first().map(|owner| owner.uid.clone()),
             template: pod.annotations().get(TEMPLATE_ANNOTATION).cloned(),
+            stores: pod.annotations().get(STORES_ANNOTATION).cloned(),
             secrets: env.filter_map(|it| Some(it.value_from.as_ref()?.secret_key_ref.as_ref()?.name.clone())).collect(),
             address: status.pod_ip.as_ref().filter(|_| running).and_then(|ip| ip.parse().ok()),
             ready: condition(&status, "Ready", "True").is_some(),
@@ -65,6 +70,7 @@ impl Pod {
             oom_killed_at: oom_kill.and_then(|exit| Some(exit.finished_at.as_ref()?.0)),
             trouble: trouble(&pod.name_any(), &status).filter(|_| pod.metadata.deletion_timestamp.is_none()),
             report: None,
+            silent_since: None,
         })
     }
 

@@ -34,7 +34,8 @@ impl Planner<'_> {
         let started = self.previous.cleanup_started_at.unwrap_or(self.now);
         let progress = Progress::new("Deleting", "stopping the index's writers and removing its data");
         let facts = Status { cleanup_started_at: Some(started), ..self.previous.clone() };
-        let mut plan = self.report(facts, &Assessment { progress: Some(progress), ..Default::default() });
+        let assessment = Assessment { progress: Some(progress), answering: self.is_answering(), ..Default::default() };
+        let mut plan = self.report(facts, &assessment);
         plan.wake = self.now + POLL;
         if !self.is_orphaned() {
             plan.delete = self.build_jobs(|_| true);
@@ -69,11 +70,13 @@ impl Planner<'_> {
                 let fault = self.observed.pods_of(job).find_map(|pod| pod.trouble.clone());
                 fault.map_or_else(|| format!("Job {} has not finished", job.name_any()), |fault| fault.message)
             }
-            None if is_late => "the clean Job could not be started in time".into(),
-            None => match (self.observed.refusals.first(), self.children.clean_job(stores)) {
-                (Some(refusal), _) => refusal.message.clone(),
-                (None, Err(obstacle)) => explain(obstacle),
-                (None, Ok(job)) => return self.prepare(job, started),
+            None => match self.observed.refusals.first() {
+                Some(refusal) if is_late || !refusal.reason.may_pass() => refusal.message.clone(),
+                _ if is_late => "the clean Job could not be started in time".into(),
+                _ => match self.children.clean_job(stores) {
+                    Ok(job) => return self.prepare(job, started),
+                    Err(obstacle) => explain(obstacle),
+                },
             },
         };
         left.push(format!("{data}: {failure}"));
@@ -98,7 +101,7 @@ impl Planner<'_> {
         let mut can_clean = |stores| {
             let obstacle = match self.is_orphaned() {
                 true => Some("the index's pods were orphaned and still use them".into()),
-                false => self.children.clean_job(stores).err().map(explain),
+                false => self.children.missing_credential(stores).map(explain),
             };
             left.extend(describe(stores).zip(obstacle.as_ref()).map(|(data, why)| format!("{data}: {why}")));
             obstacle.is_none()

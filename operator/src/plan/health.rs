@@ -1,6 +1,7 @@
 //! Finds what is wrong with an index, and what it is still working towards.
 
-use jiff::SignedDuration;
+use api::METRICS_PORT;
+use jiff::{SignedDuration, Timestamp};
 use k8s_openapi::api::apps::v1::DeploymentCondition;
 use kube::ResourceExt;
 
@@ -9,9 +10,10 @@ use super::{
     conditions::{Assessment, Progress, RECONCILING, is_true},
 };
 use crate::{
-    children::Obstacle,
+    children::{Obstacle, template_digest},
+    digest::digest,
     names::Component::{self, Aggregator, Build, Redis, Server},
-    observed::JobState,
+    observed::{JobState, Pod},
     rebuild::World,
     resource::{Cause, Phase, Status},
     trouble::{Reason, Trouble},
@@ -19,26 +21,40 @@ use crate::{
 
 /// A Job that cannot create its pod says so only in events.
 const POD_CREATION_WAIT: SignedDuration = SignedDuration::from_secs(30);
+/// One missed report is no fault.
+const SILENCE_WAIT: SignedDuration = SignedDuration::from_secs(10);
+/// Stalled fails a sync at once, so what the operator retries must fail for a while first.
+const CHILD_FAILURE_WAIT: SignedDuration = SignedDuration::from_mins(2);
+const JOB_FAILURES_TO_STALL: u32 = 3;
 
 impl Planner<'_> {
     pub(super) fn assess(&self, facts: &Status, world: &World) -> Assessment {
         let (mut stalls, mut faults) = (self.spec_troubles(), self.faults(facts, world));
-        let (of_children, of_directives): (Vec<_>, Vec<_>) =
-            self.observed.refusals.iter().cloned().partition(|it| it.reason != Reason::DirectiveRefused);
-        stalls.extend(of_children);
-        faults.extend(of_directives);
-        stalls.extend([Server, Aggregator].into_iter().filter_map(|component| self.stuck_rollout(component)));
+        let (lasting, passing): (Vec<_>, Vec<_>) =
+            self.observed.refusals.iter().cloned().partition(|it| self.is_lasting(it));
+        stalls.extend(lasting);
+        faults.extend(passing);
+        stalls.extend([Redis, Server, Aggregator].into_iter().filter_map(|component| self.stuck_rollout(component)));
         if let Some(failed) = facts.rebuild.as_ref().filter(|rebuild| rebuild.phase == Phase::Failed) {
-            let troubles = if self.is_as_asked(facts) { &mut faults } else { &mut stalls };
+            let is_lasting = failed.refused || failed.failures >= JOB_FAILURES_TO_STALL;
+            let troubles = if is_lasting && !self.is_as_asked(facts) { &mut stalls } else { &mut faults };
             troubles.insert(0, Reason::RebuildFailed.because(&failed.message));
         }
         Assessment {
             progress: self.progress(facts, faults.is_empty()),
             stalls,
             faults,
-            answering: self.observed.staying(Server).any(|pod| pod.ready),
+            answering: self.is_answering(),
             paused: self.index.spec.paused,
             summary: summary(facts),
+        }
+    }
+
+    fn is_lasting(&self, refusal: &Trouble) -> bool {
+        match refusal.reason {
+            Reason::DirectiveRefused | Reason::DirectiveFailed => false,
+            Reason::ChildFailed => self.observed.failing_since.is_some_and(|it| self.now >= it + CHILD_FAILURE_WAIT),
+            _ => true,
         }
     }
 
@@ -55,18 +71,36 @@ impl Planner<'_> {
     /// Causes come before their effects.
     fn faults(&self, facts: &Status, world: &World) -> Vec<Trouble> {
         let mut faults = self.pod_troubles(Redis);
-        for pod in [Aggregator, Server].into_iter().flat_map(|component| self.current(component)) {
+        for pod in self.witnesses().into_iter().chain(self.current(Server)) {
             faults.extend(pod.problems().iter().map(|it| Reason::Reported(it.reason).because(&it.message)));
         }
         faults.extend([Aggregator, Server].into_iter().flat_map(|component| self.pod_troubles(component)));
         faults.extend(self.build_trouble(facts));
-        if facts.index.is_some() && self.observed.staying(Aggregator).all(|pod| pod.report.is_none()) {
+        faults.extend(self.silences().filter(|&(_, due)| due <= self.now).map(|(pod, _)| {
+            let why = format!("pod {} is ready but gives the operator no report on port {METRICS_PORT}", pod.name);
+            Reason::PodSilent.because(format!("{why}; a NetworkPolicy may be in the way"))
+        }));
+        if facts.index.is_some() && self.observed.staying(Aggregator).all(|pod| pod.report.is_none() && !pod.ready) {
             faults.push(Reason::AggregatorUnavailable.because("no aggregator answers the operator"));
+        }
+        if self.index.spec.paused && facts.index.is_some() && !self.has_token() {
+            let why = format!("Secret {} has no token, so blocked terms cannot be stored", self.index.admin_name());
+            faults.push(Reason::TokenMissing.because(format!("{why}; unpause the index to get a new one")));
         }
         if let Some((number, damage)) = world.live().and_then(|live| Some((live.id.number, live.damage.as_ref()?))) {
             faults.push(Reason::VersionDamaged.because(format!("changes do not reach version {number}: {damage}")));
         }
         faults
+    }
+
+    /// When a pod's silence next becomes a fault.
+    pub(super) fn next_silence(&self) -> Option<Timestamp> {
+        self.silences().map(|(_, due)| due).filter(|&due| due > self.now).min()
+    }
+
+    fn silences(&self) -> impl Iterator<Item = (&Pod, Timestamp)> {
+        let pods = self.observed.staying(Aggregator).chain(self.observed.staying(Server));
+        pods.filter_map(|pod| Some((pod, pod.silent_since? + SILENCE_WAIT)))
     }
 
     fn pod_troubles(&self, component: Component) -> Vec<Trouble> {
@@ -88,10 +122,16 @@ impl Planner<'_> {
 
     fn stuck_rollout(&self, component: Component) -> Option<Trouble> {
         let progressing = self.deployment_condition(component, "Progressing")?;
-        let is_stuck = progressing.reason.as_deref() == Some("ProgressDeadlineExceeded") && self.is_rolling(component);
-        // With no new pod yet, the condition is about an earlier template.
+        progressing.reason.filter(|reason| reason == "ProgressDeadlineExceeded")?;
+        // Until the Deployment's controller has seen the current template, the condition is about an earlier one.
+        let deployment = self.observed.deployment(self.index, component)?;
+        let is_seen = deployment.status?.observed_generation >= deployment.metadata.generation
+            && template_digest(&deployment.spec?.template) == self.current_template(component);
+        // On a first deploy, pods that run may only be waiting for a long build or for a store.
+        let pods = self.current(component);
+        let all_run = !pods.is_empty() && pods.iter().all(|pod| pod.address.is_some() && pod.trouble.is_none());
         let message = format!("Deployment {} is not making progress", self.index.name_of(component));
-        (is_stuck && !self.current(component).is_empty()).then(|| Reason::RolloutStuck.because(message))
+        (is_seen && (self.is_rolling(component) || !all_run)).then(|| Reason::RolloutStuck.because(message))
     }
 
     fn deployment_condition(&self, component: Component, name: &str) -> Option<DeploymentCondition> {
@@ -115,6 +155,14 @@ impl Planner<'_> {
         }
         if let Some(component) = [Server, Aggregator].into_iter().find(|&component| self.is_rolling(component)) {
             return Some(Progress::new("RollingOut", format!("replacing the {} pods", component.name())));
+        }
+        // Until a new Secret exists, the old pods pass for current.
+        let is_pending = |component| self.children.template(component) == Err(Obstacle::SecretPending);
+        if !self.index.spec.paused && [Server, Aggregator].into_iter().any(is_pending) {
+            return Some(Progress::new("RollingOut", "making a Secret that the pods read"));
+        }
+        if facts.blocklist_digest != Some(digest(&self.index.spec.blocklist)) {
+            return Some(Progress::new("StoringBlocklist", "storing the spec's blocked terms"));
         }
         let ready = self.current(Server).into_iter().filter(|pod| pod.ready).count();
         let wanted = usize::try_from(self.wanted_servers().0).unwrap_or_default();

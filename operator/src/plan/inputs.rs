@@ -63,6 +63,7 @@ impl Planner<'_> {
         pods.map(|pod| Server {
             pod: pod.name.clone(),
             current: pod.is_staying() && pod.template == template,
+            staying: pod.is_staying(),
             running: pod.address.is_some(),
             ready: pod.ready,
             oom_killed_at: pod.oom_killed_at,

@@ -14,12 +14,13 @@ use std::net::IpAddr;
 
 use api::Directive;
 use jiff::{SignedDuration, Timestamp};
+use k8s_openapi::api::core::v1::PodTemplateSpec;
 use kube::api::ObjectMeta;
 
 use self::{conditions::Assessment, ownership::Claim};
 pub use self::{conditions::is_ready, events::Event};
 use crate::{
-    children::{Children, Images, Manifest, template_digest},
+    children::{Children, Images, Manifest, stores_digest, template_digest},
     names::{Component, Kind, ObjectId},
     observed::{Observed, Pod},
     rebuild,
@@ -83,7 +84,8 @@ pub fn plan(index: &AutocompleteIndex, observed: &Observed, images: &Images, now
 pub fn plan_unreadable(metadata: &ObjectMeta, previous: Status, error: &str, now: Timestamp) -> Plan {
     let generation = metadata.generation.unwrap_or_default();
     let trouble = Reason::InvalidSpec.because(format!("the operator cannot read this resource: {error}"));
-    let assessment = Assessment { stalls: vec![trouble], ..Default::default() };
+    let answering = previous.server.as_ref().is_some_and(|server| server.ready_replicas > 0);
+    let assessment = Assessment { stalls: vec![trouble], answering, ..Default::default() };
     let conditions = assessment.conditions(&previous.conditions, generation, now);
     let status = Status { observed_generation: generation, conditions, ..previous.clone() };
     let release = metadata.deletion_timestamp.is_some();
@@ -110,9 +112,9 @@ impl Planner<'_> {
         let assessment = self.assess(&facts, &world);
         let mut plan = self.report(facts, &assessment);
 
-        plan.wake = step.wake.map_or(plan.wake, |wake| wake.min(plan.wake));
+        plan.wake = step.wake.into_iter().chain(self.next_silence()).fold(plan.wake, Timestamp::min);
         plan.directives.extend(self.blocklist_directive());
-        if let Some(address) = self.informant().and_then(|pod| pod.address) {
+        if let Some(address) = self.informant().and_then(|pod| self.directable(pod)) {
             plan.directives.extend(step.directives.into_iter().map(|directive| (address, directive)));
         }
         if !self.index.spec.paused {
@@ -126,7 +128,7 @@ impl Planner<'_> {
 
     /// Says why the index cannot have its names, and takes none of them.
     fn stand_by(&self, assessment: Assessment) -> Plan {
-        let mut plan = self.report(self.previous.clone(), &assessment);
+        let mut plan = self.report(self.previous.clone(), &Assessment { answering: self.is_answering(), ..assessment });
         plan.directives.extend(self.blocklist_directive());
         plan
     }
@@ -145,19 +147,42 @@ impl Planner<'_> {
         (self.index.spec.server.replicas, "spec.server.replicas")
     }
 
-    /// A block must not wait for a rollout, so any aggregator will do when no current one answers.
+    /// A block must not wait for a rollout, so any aggregator will do when none of the spec's stores answers.
     fn blocklist_directive(&self) -> Option<(IpAddr, Directive)> {
         let any = || self.observed.staying(Component::Aggregator).find(|pod| pod.store().is_some());
         let aggregator = self.informant().or_else(any)?;
         let spec = self.index.stamp();
         let is_stored = aggregator.store()?.spec.as_ref() == Some(&spec);
         let directive = || Directive::Blocklist { spec, terms: self.index.spec.blocklist.clone() };
-        aggregator.address.filter(|_| !is_stored).map(|address| (address, directive()))
+        self.directable(aggregator).filter(|_| !is_stored).map(|address| (address, directive()))
     }
 
-    /// The aggregator whose report the rebuild goes by. One of an old template may look at another Redis.
+    /// Where to send an aggregator's directives, if there is a token to send with them.
+    fn directable(&self, aggregator: &Pod) -> Option<IpAddr> {
+        aggregator.address.filter(|_| self.has_token())
+    }
+
+    fn has_token(&self) -> bool {
+        self.observed.secret_value(&self.index.admin_token()).is_some()
+    }
+
+    fn is_answering(&self) -> bool {
+        self.observed.staying(Component::Server).any(|pod| pod.ready)
+    }
+
+    /// The aggregator whose report the rebuild goes by.
     fn informant(&self) -> Option<&Pod> {
-        self.current(Component::Aggregator).into_iter().find(|pod| pod.store().is_some())
+        self.witnesses().into_iter().find(|pod| pod.store().is_some())
+    }
+
+    /// The aggregators that look at the spec's PostgreSQL and Redis. Those of an old template count, or a stuck rollout
+    /// would stop repairs, but they come last: they may have an old token.
+    fn witnesses(&self) -> Vec<&Pod> {
+        let Some(template) = self.template_in_force(Component::Aggregator) else { return Vec::new() };
+        let (stores, current) = (stores_digest(&template), template_digest(&template));
+        let mut pods: Vec<_> = self.observed.staying(Component::Aggregator).filter(|it| it.stores == stores).collect();
+        pods.sort_by_key(|pod| pod.template != current);
+        pods
     }
 
     /// The component's pods that are made from its current template and are not stopping.
@@ -166,10 +191,14 @@ impl Planner<'_> {
         self.observed.staying(component).filter(|pod| pod.template == template).collect()
     }
 
-    /// The digest of the template that the Deployment has once this plan is carried out.
     fn current_template(&self, component: Component) -> Option<String> {
-        let wanted = self.wanted_template(component).filter(|_| !self.index.spec.paused);
-        wanted.or_else(|| template_digest(&self.observed.deployment(self.index, component)?.spec?.template))
+        template_digest(&self.template_in_force(component)?)
+    }
+
+    /// The template that the Deployment has once this plan is carried out.
+    fn template_in_force(&self, component: Component) -> Option<PodTemplateSpec> {
+        let wanted = self.children.template(component).ok().filter(|_| !self.index.spec.paused);
+        wanted.or_else(|| Some(self.observed.deployment(self.index, component)?.spec?.template))
     }
 
     fn wanted_template(&self, component: Component) -> Option<String> {

@@ -16,6 +16,7 @@ impl Planner<'_> {
         Status {
             url: Some(format!("http://{}.{}.svc", id.name, id.namespace)),
             index: self.index_status(world),
+            blocklist_digest: self.stored_blocklist(),
             rebuild: Some(rebuild),
             server: Some(self.server_status()),
             ..Default::default()
@@ -26,6 +27,15 @@ impl Planner<'_> {
     pub(super) fn is_as_asked(&self, status: &Status) -> bool {
         let asked = version_digest(&self.index.spec.recipe(), &self.index.spec.rebuild.trigger);
         status.index.as_ref().is_some_and(|live| live.digest == asked)
+    }
+
+    /// Of the terms and not the generation, so that other edits do not look like blocks on their way.
+    fn stored_blocklist(&self) -> Option<String> {
+        let stored = self.informant().and_then(|pod| pod.store()?.spec.as_ref());
+        match stored == Some(&self.index.stamp()) {
+            true => Some(digest(&self.index.spec.blocklist)),
+            false => self.previous.blocklist_digest.clone(),
+        }
     }
 
     /// While PostgreSQL cannot say what is live, servers go on with what was.

@@ -6,7 +6,8 @@ use jiff::{SignedDuration, Timestamp};
 use super::{
     Request, World,
     cause::{backoff, describe},
-    trial::{CANARY_WAIT, TRIAL_TIMEOUT},
+    failure::Failure,
+    trial::TRIAL_TIMEOUT,
 };
 use crate::{
     observed::JobState,
@@ -51,10 +52,9 @@ impl Machine<'_> {
 
     pub fn wake(&self, next: &RebuildStatus) -> Option<Timestamp> {
         let trial_ends = next.trial_started_at.map(|start| start + TRIAL_TIMEOUT);
-        let switching =
-            (next.phase == Phase::Switching).then(|| [CANARY_WAIT, STRAGGLER_WAIT].map(|it| next.since + it));
-        let deadlines = [next.retry_at, trial_ends, self.next_scheduled()].into_iter().flatten();
-        deadlines.chain(switching.into_iter().flatten()).filter(|&time| time > self.now).min()
+        let straggling_ends = (next.phase == Phase::Switching).then(|| next.since + STRAGGLER_WAIT);
+        let deadlines = [next.retry_at, trial_ends, straggling_ends, self.next_scheduled()];
+        deadlines.into_iter().flatten().filter(|&time| time > self.now).min()
     }
 
     /// Without a report nothing is decided, but status must not claim that a new spec is done with.
@@ -76,6 +76,11 @@ impl Machine<'_> {
     /// With no candidate to follow: rest, or begin a rebuild.
     fn decide(&self) -> Transition {
         let Some(cause) = self.cause() else { return self.rest() };
+        let cause = match (self.lacks_room(), self.needs_repair()) {
+            (true, true) => Cause::Repair,
+            (true, false) => return self.await_room(cause),
+            (false, _) => cause,
+        };
         match self.status.phase {
             Phase::Succeeded => self.begin(cause, self.earliest_repeat(cause)),
             _ if self.spec_changed() => self.begin(cause, None),
@@ -127,7 +132,7 @@ impl Machine<'_> {
         let candidate = self.world.version(version);
         let verifying = || self.enter(Phase::Verifying, format!("verifying version {version}"));
         match candidate.map(|candidate| (candidate, &candidate.state)) {
-            Some((_, VersionState::Failed(reason))) => return self.fail(version, reason),
+            Some((_, VersionState::Failed(reason))) => return self.fail(version, Failure::Refused, reason),
             Some((VersionReport { damage: Some(damage), .. }, VersionState::Verified)) => {
                 return self.build_again(version, damage);
             }
@@ -142,7 +147,7 @@ impl Machine<'_> {
         match self.world.jobs.get(&version) {
             None => (self.status.clone(), Some(Order::Build(self.build_config(version, self.status.cause)))),
             Some(JobState::Running) => self.stay(),
-            Some(JobState::Failed(reason)) => self.fail(version, reason),
+            Some(JobState::Failed(reason)) => self.fail(version, Failure::Job, reason),
             Some(JobState::Interrupted) => self.build_again(version, "its pods were evicted or deleted"),
             Some(JobState::Complete) => self.build_again(version, "its Job ended without a verdict"),
         }
@@ -163,21 +168,14 @@ impl Machine<'_> {
     }
 
     fn succeed(&self, live: &VersionReport, message: String) -> RebuildStatus {
+        let is_as_asked = (&live.recipe, &live.trigger) == (&self.request.recipe, &self.request.trigger);
         RebuildStatus {
+            out_of_memory_at: self.status.out_of_memory_at.filter(|_| !is_as_asked),
             version: Some(live.id.number),
             trigger: live.trigger.clone(),
             failures: 0,
             ..self.enter(Phase::Succeeded, message)
         }
-    }
-
-    pub(super) fn fail(&self, version: u32, reason: &str) -> Transition {
-        let failures = self.status.failures.saturating_add(1);
-        let after_backoff = self.now + backoff(failures, self.status.cause.is_some_and(Cause::is_urgent));
-        let scheduled = self.request.schedule.as_ref().and_then(|schedule| schedule.next_after(self.now));
-        let retry_at = Some(scheduled.map_or(after_backoff, |scheduled| scheduled.min(after_backoff)));
-        let status = self.enter(Phase::Failed, format!("version {version} failed: {reason}"));
-        (RebuildStatus { failures, retry_at, ..status }, None)
     }
 
     /// Gives up a candidate that was lost through no fault of the build. The first loss costs no time.
@@ -205,6 +203,7 @@ impl Machine<'_> {
             since: if is_new { self.now } else { self.status.since },
             canary: None,
             trial_started_at: None,
+            refused: false,
             retry_at: None,
             highest_version: self.highest_version(),
             ..self.status.clone()
@@ -212,19 +211,20 @@ impl Machine<'_> {
     }
 
     /// A new rebuild, for the spec as it is now.
-    fn afresh(&self, phase: Phase, cause: Option<Cause>, message: String) -> RebuildStatus {
+    pub(super) fn afresh(&self, phase: Phase, cause: Option<Cause>, message: String) -> RebuildStatus {
         RebuildStatus {
             version: None,
             trigger: self.request.trigger.clone(),
             cause,
             started_at: None,
             failures: if self.spec_changed() { 0 } else { self.status.failures },
+            out_of_memory_at: self.status.out_of_memory_at.filter(|_| self.lacks_room()),
             digest: self.request.digest.clone(),
             ..self.enter(phase, message)
         }
     }
 
-    fn spec_changed(&self) -> bool {
+    pub(super) fn spec_changed(&self) -> bool {
         self.status.digest != self.request.digest
     }
 

@@ -4,6 +4,7 @@
 //! afresh from the pods' reports, so it resumes from any step after any crash.
 
 mod cause;
+mod failure;
 mod machine;
 mod retire;
 mod schedule;

@@ -37,8 +37,14 @@ impl Scene {
         let request = default_request();
         let versions = vec![verified(1, request.recipe.clone())];
         let store = StoreReport { active: Some(id(1)), routed: Some(id(1)), versions, ..Default::default() };
-        let server =
-            Server { current: true, running: true, ready: true, report: Some(serving(1)), ..Default::default() };
+        let server = Server {
+            current: true,
+            staying: true,
+            running: true,
+            ready: true,
+            report: Some(serving(1)),
+            ..Default::default()
+        };
         let servers = ["a", "b"].map(|pod| Server { pod: pod.into(), ..server.clone() }).into();
         let world = World {
             store: Some(store),
@@ -123,6 +129,13 @@ impl Scene {
 
     fn job(&mut self, number: u32, state: JobState) {
         self.world.jobs.insert(number, state);
+    }
+
+    fn run_out_of_memory(&mut self) {
+        self.world.servers[0].oom_killed_at = Some(self.now);
+        assert_eq!(self.step().status.phase, Phase::Failed);
+        self.store().trial = None;
+        self.store().versions.truncate(1);
     }
 
     fn cannot_read(&mut self, number: u32) {
@@ -277,4 +290,75 @@ fn a_builds_slow_clock_does_not_make_the_schedule_fire_twice() {
     scene.status.started_at = Some(scene.now);
     scene.version(1).started_at = scene.now.as_second() - 30;
     assert_eq!(scene.step().status.phase, Phase::Succeeded);
+}
+
+#[test]
+fn no_version_goes_live_under_servers_that_the_trial_says_nothing_about() {
+    let activate = || vec![Directive::Activate(id(2))];
+    let cases: [(Change, Vec<Directive>); 7] = [
+        (|_| (), vec![]),
+        (|it| it.world.servers[1].current = true, vec![]),
+        (|it| (it.world.servers[0].staying, it.world.servers[1].current) = (false, true), vec![trial_on("b")]),
+        (|it| it.world.servers.iter_mut().for_each(|server| server.ready = false), activate()),
+        // Another Redis, an empty PostgreSQL, and a restored one.
+        (|it| it.damage(1), activate()),
+        (|it| it.store().active = None, activate()),
+        (|it| it.store().routed = Some(id(9)), activate()),
+    ];
+    for (change, directives) in cases {
+        let mut scene = Scene::building();
+        scene.version(2).state = VersionState::Verified;
+        scene.world.servers.iter_mut().for_each(|server| server.current = false);
+        scene.step();
+        assert!(scene.step().status.message.contains("waits for the rollout to replace pod a"));
+        scene.pass(3600);
+        assert_eq!(scene.after(change).directives, directives);
+    }
+
+    let mut scene = Scene::on_trial();
+    scene.world.servers[0].report.as_mut().unwrap().tried = Some(id(2));
+    assert_eq!(scene.after(|it| it.world.servers[1].current = false).directives, []);
+}
+
+#[test]
+fn a_replacement_canary_gets_the_whole_time() {
+    let mut scene = Scene::on_trial();
+    scene.pass(170);
+    scene.world.servers.remove(0);
+    scene.step();
+    scene.store().trial = Some(Trial { version: id(2), pod: "b".into() });
+    scene.step();
+    assert_eq!(scene.after(|it| it.pass(179)).status.phase, Phase::Switching);
+}
+
+#[test]
+fn a_version_that_ran_out_of_memory_is_not_retried_on_a_backoff() {
+    let cases: [(Change, Option<Cause>); 5] = [
+        (|it| it.pass(14 * 3600), None),
+        (|it| (it.request.schedule, it.now) = (None, it.now + SignedDuration::from_hours(99)), None),
+        (|it| it.pass(15 * 3600), Some(Cause::SpecChanged)),
+        (|it| it.edit(|request| request.trigger = "again".into()), Some(Cause::SpecChanged)),
+        (|it| it.damage(1), Some(Cause::Repair)),
+    ];
+    for (change, cause) in cases {
+        let mut scene = Scene::on_trial();
+        scene.run_out_of_memory();
+        let step = scene.after(change);
+        assert_eq!(step.start_job.and(step.status.cause), cause);
+    }
+}
+
+#[test]
+fn a_repair_does_not_bring_back_a_version_that_ran_out_of_memory() {
+    let mut scene = Scene::on_trial();
+    scene.run_out_of_memory();
+    scene.damage(1);
+    scene.step();
+    let versions = vec![verified(3, default_request().recipe)];
+    *scene.store() = StoreReport { active: Some(id(3)), routed: Some(id(3)), versions, ..Default::default() };
+    scene.world.servers.iter_mut().for_each(|server| server.report = Some(serving(3)));
+    assert_eq!(scene.step().status.phase, Phase::Succeeded);
+    let step = scene.step();
+    assert_eq!((step.status.phase, step.status.refused, step.start_job), (Phase::Failed, true, None));
+    assert_eq!(scene.step().status, step.status);
 }

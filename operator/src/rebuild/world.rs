@@ -9,7 +9,7 @@ use crate::observed::JobState;
 
 #[derive(Clone, Debug, Default)]
 pub struct World {
-    /// From an aggregator of the current template. Absent if none can reach both stores.
+    /// From an aggregator of the spec's PostgreSQL and Redis. Absent if none can reach both.
     pub store: Option<StoreReport>,
     pub servers: Vec<Server>,
     /// Build Jobs by version.
@@ -26,6 +26,8 @@ pub struct Server {
     pub pod: String,
     /// Made from the current template, and not stopping. Any other may be reading another Redis.
     pub current: bool,
+    /// Not told to stop.
+    pub staying: bool,
     pub running: bool,
     pub ready: bool,
     pub oom_killed_at: Option<Timestamp>,

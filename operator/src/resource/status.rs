@@ -22,6 +22,9 @@ pub struct Status {
     /// The live version. Absent until there is one.
     #[serde(skip_serializing_if = "Option::is_none")]
     pub index: Option<IndexStatus>,
+    /// Identifies the terms of spec.blocklist that were last stored.
+    #[serde(skip_serializing_if = "Option::is_none")]
+    pub blocklist_digest: Option<String>,
     /// The rebuild under way, or the last one.
     #[serde(skip_serializing_if = "Option::is_none")]
     pub rebuild: Option<RebuildStatus>,
@@ -82,6 +85,13 @@ pub struct RebuildStatus {
     pub trial_started_at: Option<Timestamp>,
     /// How many builds in a row failed or were lost.
     pub failures: u32,
+    /// Whether the version failed its verification or its trial. A Job that failed may only have met an outage.
+    #[serde(default, skip_serializing_if = "std::ops::Not::not")]
+    pub refused: bool,
+    /// When a trial of this spec ran out of memory. Only an edit or the schedule tries it again.
+    #[serde(default, skip_serializing_if = "Option::is_none")]
+    #[schemars(with = "Option<Time>")]
+    pub out_of_memory_at: Option<Timestamp>,
     /// When the next build begins, unless the spec changes first.
     #[serde(default, skip_serializing_if = "Option::is_none")]
     #[schemars(with = "Option<Time>")]

@@ -112,3 +112,11 @@ fn a_successor_waits_for_the_clean_job_and_does_not_take_it_for_its_own() {
     let plan = cluster.reconcile();
     assert!(!plan.release && plan.deleted() == ["Job shop-clean"]);
 }
+
+#[test]
+fn a_server_error_does_not_end_the_cleanup_early() {
+    let (mut cluster, _) = cleaning("Retain");
+    cluster.observed.jobs.clear();
+    cluster.observed.refusals.push(Reason::ChildFailed.because("the webhook is down"));
+    assert!(cluster.reconcile().applies("Job shop-clean"));
+}

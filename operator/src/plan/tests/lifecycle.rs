@@ -117,3 +117,23 @@ fn scaling_does_not_supersede_a_rebuild_and_new_settings_do() {
     let plan = cluster.reconcile();
     assert!(plan.applies("Job shop-build-3") && plan.deleted() == ["Job shop-build-2"]);
 }
+
+#[test]
+fn an_old_aggregator_keeps_repairs_going_unless_it_looks_at_other_stores() {
+    let rotate: fn(&mut Cluster) = |it| it.put_secret("db", "uri", "postgres://elsewhere");
+    for (change, repairs) in [(rotate, false), (|it| it.edit(json!({"learning": {"minSearchers": 2}})), true)] {
+        let mut cluster = Cluster::settled();
+        change(&mut cluster);
+        cluster.store().versions[0].damage = Some("its keys are gone".into());
+        let plan = cluster.reconcile();
+        assert_eq!((plan.applies("Job shop-build-2"), plan.reason("Degraded") == "VersionDamaged"), (repairs, repairs));
+    }
+}
+
+#[test]
+fn an_index_that_loses_a_name_does_not_claim_that_its_servers_are_down() {
+    let mut cluster = Cluster::settled();
+    cluster.put(Kind::Service, "shop-admin", json!({}));
+    let plan = cluster.reconcile();
+    assert_eq!((plan.reason("Stalled"), plan.reason("Degraded")), ("NameTaken", "Healthy"));
+}

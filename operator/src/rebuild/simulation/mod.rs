@@ -32,6 +32,8 @@ enum Event {
     Wear,
     DeleteJobs,
     EndJobs(JobState),
+    /// The servers' template changes, and the rollout is slow.
+    OutdateServers,
     ReplaceServer(usize),
     Silence(Option<usize>),
     LoseStatus,
@@ -50,7 +52,7 @@ fn event() -> impl Strategy<Value = Event> {
         1 => select(ends).prop_map(EndJobs),
         1 => (0..3_usize).prop_map(ReplaceServer),
         1 => proptest::option::of(0..3_usize).prop_map(Silence),
-        2 => select(vec![Trigger, TogglePause, Wear]),
+        2 => select(vec![Trigger, TogglePause, Wear, OutdateServers]),
         3 => select(vec![FlushRedis, ReplaceDatabase, ToggleOutage, DeleteJobs, LoseStatus]),
     ]
 }
@@ -85,6 +87,7 @@ impl Run {
             Event::Wear => model.store.versions.iter_mut().for_each(|version| version.wear = Some("worn".into())),
             Event::DeleteJobs => model.jobs.clear(),
             Event::EndJobs(end) => model.jobs.values_mut().for_each(|(_, state)| *state = end.clone()),
+            Event::OutdateServers => model.servers.iter_mut().for_each(|server| server.current = false),
             Event::ReplaceServer(at) => model.servers[at] = model.new_server(),
             Event::Silence(at) => model.silent = at,
             Event::LoseStatus => self.status = RebuildStatus::default(),
@@ -137,11 +140,21 @@ proptest! {
         let mut run = Run::new();
         events.into_iter().for_each(|event| run.happen(event));
         (run.request.hold, run.model.store_is_down, run.model.silent, run.builds) = (None, false, None, 0);
+        for at in 0..run.model.servers.len() {
+            if !run.model.servers[at].current {
+                run.happen(Event::ReplaceServer(at));
+            }
+        }
+        (run.request.schedule, run.model.kills) = (None, 0);
         // Longer than the longest backoff.
         (0..800).for_each(|_| run.round(5));
         prop_assert!(run.builds <= 20, "{} builds in a quiet hour", run.builds);
 
         let live = run.model.store.active.and_then(|id| run.model.version(id)).cloned();
+        if live.as_ref().is_none_or(|live| flavour(&live.recipe) != TOO_BIG_TO_TRY) {
+            // The trial that was under way, and one of the spec as it is now.
+            prop_assert!(run.model.kills <= 2, "{} servers killed in a quiet hour", run.model.kills);
+        }
         if let Some(live) = &live {
             // A version too big to try goes live only while nothing is served, and then cannot be repaired.
             prop_assert!(live.damage.is_none() || flavour(&live.recipe) == TOO_BIG_TO_TRY, "changes do not flow");

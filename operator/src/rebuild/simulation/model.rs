@@ -27,6 +27,8 @@ pub struct Model {
     pub store_is_down: bool,
     /// A server that runs but does not answer the operator.
     pub silent: Option<usize>,
+    /// How often a trial has killed a server.
+    pub kills: usize,
     serial: u32,
 }
 
@@ -40,7 +42,14 @@ impl Model {
     pub fn new_server(&mut self) -> Server {
         self.serial += 1;
         let pod = format!("server-{}", self.serial);
-        Server { pod, current: true, running: true, report: Some(ServerReport::default()), ..Default::default() }
+        Server {
+            pod,
+            current: true,
+            staying: true,
+            running: true,
+            report: Some(ServerReport::default()),
+            ..Default::default()
+        }
     }
 
     pub fn observe(&self) -> World {
@@ -75,8 +84,13 @@ impl Model {
                 assert_sound(id);
                 assert!(Some(id) > self.store.active.max(self.store.routed), "{id} is a step back");
                 let was_tried = self.servers.iter().any(|it| it.report.as_ref().is_some_and(|it| it.tried == Some(id)));
-                let could_be_tried = |(at, it): (_, &Server)| it.ready && self.silent != Some(at);
+                let could_be_tried = |(at, it): (_, &Server)| it.ready && it.current && self.silent != Some(at);
                 assert!(was_tried || !self.servers.iter().enumerate().any(could_be_tried), "{id} was not tried");
+                let live = self.store.routed.and_then(|routed| self.version(routed));
+                if live.is_some_and(|live| live.damage.is_none()) && self.store.active == self.store.routed {
+                    let is_covered = |it: &Server| !it.ready || (was_tried && it.current);
+                    assert!(self.servers.iter().all(is_covered), "{id} may not fit a server that answers");
+                }
                 (self.store.active, self.store.trial) = (Some(id), None);
             }
             Directive::Retire(id) => {
@@ -137,6 +151,7 @@ impl Model {
         let serving = self.store.routed.filter(|&id| loadable(id).is_some()).or(self.servers[at].serving());
         let report = ServerReport { serving, phrases: 100, tried: trial.map(|it| it.id), problems: Vec::new() };
 
+        self.kills += usize::from(is_killed);
         let server = &mut self.servers[at];
         server.ready = !is_killed && serving.is_some();
         server.report = Some(if is_killed { ServerReport::default() } else { report });
