@@ -97,9 +97,11 @@ pub(crate) fn merge<'a>(key: &Folded, mentions: &mut [Mention<'a>]) -> Vec<Phras
     }
     phrases.sort_by(PhraseRef::by_popularity);
     if let Some(unmarked) = unmarked {
-        match phrases.iter_mut().find(|twin| twin.in_catalog || twin.score * TWIN_RATIO >= unmarked.score) {
-            Some(twin) => twin.score = total([twin.score, unmarked.score]),
-            None => phrases.push(unmarked),
+        let twin = phrases.iter_mut().find(|twin| twin.in_catalog || twin.score * TWIN_RATIO >= unmarked.score);
+        let gives_way = twin.map(|twin| twin.score = total([twin.score, unmarked.score])).is_some();
+        // A product stays behind its twin, to be shown if that is blocked.
+        if !gives_way || unmarked.in_catalog {
+            phrases.push(unmarked);
         }
         phrases.sort_by(PhraseRef::by_popularity);
     }

@@ -121,7 +121,7 @@ fn pick<S: Source>(source: &S, query: &Query, way: Way, limit: usize, blocklist:
         let mut read = 0;
         for found in window {
             read += 1;
-            if best.contains(&found) {
+            if best.contains(&found) || gives_way(&found, best.iter().chain(&held_back)) {
                 continue;
             }
             if !query.has_marks() || carries_marks(query, way, place, found.words()) {
@@ -150,6 +150,12 @@ fn pick<S: Source>(source: &S, query: &Query, way: Way, limit: usize, blocklist:
     held_back.truncate(limit - best.len());
     best.extend(held_back);
     best
+}
+
+/// Whether this is an unmarked product whose twin has been found. The twin has its score too, and so comes first.
+fn gives_way<'a, C: Candidate + 'a>(found: &C, mut earlier: impl Iterator<Item = &'a C>) -> bool {
+    let is_twin = |other: &C| other != found && other.words().map(|it| it.folded).eq(found.words().map(|it| it.folded));
+    found.in_catalog() && found.words().nth(1).is_some() && !found.words().any(Word::has_marks) && earlier.any(is_twin)
 }
 
 /// `iphone15` is one typo from `iphone 5` too, but only `iphone 15` has all that was typed.

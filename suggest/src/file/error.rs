@@ -53,7 +53,7 @@ pub(super) enum Cause {
     )]
     TitleOrPhrase(Excerpt),
     #[error(
-        "the score in {0} is not a number from 0 up; correct that, or if it is a header, name the column of phrases \
+        "the score in {0} is not a number from 0 to 1e100; correct that, or if it is a header, name the column of phrases \
          with {NAME_TEXT}"
     )]
     HeaderOrRow(Excerpt),
@@ -69,7 +69,7 @@ pub(super) enum Cause {
     #[error("the column {0} may hold the scores; name it with {NAME_SCORE}, or give that an empty name to ignore it")]
     MaybeScores(Excerpt),
     #[error(
-        "the score {0} is not a number from 0 up; correct it, leave it empty, or name another column with {NAME_SCORE}"
+        "the score {0} is not a number from 0 to 1e100; correct it, leave it empty, or name another column with {NAME_SCORE}"
     )]
     BadScore(Excerpt),
     #[error(

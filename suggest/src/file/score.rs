@@ -94,6 +94,9 @@ fn read(score: &str, decimal_mark: char, group_mark: char) -> Option<f64> {
     plain.parse().ok().and_then(valid)
 }
 
+/// Far above any count, and low enough that no sum of scores overflows.
+const MAX_SCORE: f64 = 1e100;
+
 pub(super) fn valid(score: f64) -> Option<f64> {
-    (score.is_finite() && score >= 0.0).then_some(score.abs())
+    (0.0..=MAX_SCORE).contains(&score).then_some(score.abs())
 }

@@ -16,7 +16,7 @@ use crate::strings::Strings;
 
 const MAGIC: [u8; 8] = *b"ACINDEX\n";
 /// Changes with the layout, and with the text rules.
-const VERSION: u32 = 2;
+const VERSION: u32 = 1;
 const CHUNK_BYTES: usize = 1 << 16;
 
 /// Why a snapshot was refused.

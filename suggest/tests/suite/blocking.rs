@@ -1,7 +1,7 @@
 //! What a blocked term hides.
 
 use api::BlockedTerm;
-use autocomplete_suggest::Blocklist;
+use autocomplete_suggest::{Blocklist, Mentions, Origin};
 
 use crate::{answer, index, term};
 
@@ -44,6 +44,16 @@ fn the_catalog_is_trusted_to_have_its_marks() {
     let blocklist = Blocklist::new(&[term("súng")]);
     assert!(!blocklist.hides("sung kho", true));
     assert!(blocklist.hides("súng kho", true));
+}
+
+#[test]
+fn a_product_that_gave_way_to_its_twin_returns_when_the_twin_is_blocked() {
+    let mut mentions = Mentions::default();
+    mentions.add("Mua sung", 1.0, Origin::Catalog);
+    mentions.add("mua súng", 5.0, Origin::Listed);
+    let index = mentions.into_index(&api::IndexSettings::default()).0;
+    assert_eq!(answer(&index, "mua", 10, &Blocklist::default()), ["mua súng"]);
+    assert_eq!(answer(&index, "mua", 10, &Blocklist::new(&[term("súng")])), ["Mua sung"]);
 }
 
 #[test]

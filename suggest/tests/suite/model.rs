@@ -158,7 +158,15 @@ fn rank<'l, 'a: 'l>(find: impl Fn(bool) -> Vec<Found<'l, 'a>>) -> Vec<&'a str> {
     let mut matches = [find(false), find(true)].concat();
     matches.sort_by_key(|&(_, has_marks)| !has_marks);
     let mut seen = std::collections::HashSet::new();
-    matches.into_iter().map(|(phrase, _)| phrase.0).filter(|text| seen.insert(*text)).take(10).collect()
+    // An unmarked phrase of several words is not shown after its twin.
+    let mut families = std::collections::HashSet::new();
+    let mut gives_way = |(text, words): &Listed| {
+        !families.insert(Folded::new(text))
+            && words.len() > 1
+            && words.iter().all(|(written, folded)| written == folded)
+    };
+    let distinct = matches.into_iter().map(|(phrase, _)| phrase).filter(|phrase| seen.insert(phrase.0));
+    distinct.filter(|phrase| !gives_way(phrase)).map(|phrase| phrase.0).take(10).collect()
 }
 
 fn text(most_words: usize) -> impl Strategy<Value = String> {
