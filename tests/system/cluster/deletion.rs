@@ -16,7 +16,7 @@ async fn deleting_one_shop_leaves_its_namesake_whole_and_follows_the_policy() {
     let before = kept.redis.keys(&kept_keys).await;
     let rows = async || kept.postgres.value::<i64>("SELECT count(*) FROM autocomplete.suggestion").await;
 
-    index.kubectl("delete aci/shop --cascade foreground").await;
+    index.kubectl("delete aci/shop --cascade=foreground").await;
     assert_eq!((kept.redis.keys(&own_keys).await.len(), rows().await), (0, 7));
     let index = namespace.apply("shop", spec).await;
     index.edit(json!({"deletionPolicy": "Delete"})).await;

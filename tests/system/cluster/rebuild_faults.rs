@@ -106,6 +106,7 @@ async fn a_version_that_does_not_fit_takes_down_one_server_and_fails_the_rebuild
     index.edit(json!({"catalog": {"suggest": ["Name"]}})).await;
     let status = index.until_phase("Failed").await;
     assert!(text(&status["rebuild"]["message"]).contains("ran out of memory"), "{status}");
+    assert!(status["rebuild"]["retryAt"].is_null(), "with no schedule, only an edit retries it: {status}");
     index.until("both servers", |status| status["server"]["readyReplicas"] == 2).await;
     let servers = index.pods("server").await;
     assert_eq!(servers.iter().filter(|pod| pod["status"]["containerStatuses"][0]["restartCount"] == 0).count(), 1);

@@ -67,6 +67,19 @@ async fn drift_is_repaired_and_no_read_fails_in_a_rollout_or_a_scale_down() {
         async || index.admin().await.request(reqwest::Method::GET, "blocklist").send().await.map(|it| it.status());
     until("the new token to work", call, |status| status.as_ref().is_ok_and(|it| it.is_success())).await.unwrap();
 
+    // Server-side apply alone cannot undo these: it would keep both ports, and both values of the variable.
+    index
+        .kubectl(r#"patch service/shop-admin --type json -p [{"op":"add","path":"/spec/ports/0/port","value":8080}]"#)
+        .await;
+    until_eq("the port", async || index.get("service/shop-admin").await["spec"]["ports"][0]["port"].take(), 80).await;
+    let template = async || index.get("deployment/shop-aggregator").await["spec"]["template"].take();
+    let before = template().await;
+    index.kubectl("set env deployment/shop-aggregator ADMIN_TOKEN=plain").await;
+    until_eq("the template", template, before).await;
+    let managed =
+        index.kubectl("get service/shop-admin deployment/shop-aggregator -o json --show-managed-fields").await;
+    assert!(!managed.contains("autocomplete-operator-reset"));
+
     index.edit(json!({"server": {"podTemplate": {"metadata": {"labels": {"team": "search"}}}}})).await;
     index.settled().await;
     assert!(index.pods("server").await.iter().all(|pod| pod["metadata"]["labels"]["team"] == "search"));
