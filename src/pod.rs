@@ -37,9 +37,6 @@ pub struct OperatorOptions {
     /// The image of the Redis that an index gets when it names none
     #[arg(long, value_name = "REF")]
     redis_image: String,
-    /// A namespace to watch; repeat it for more [default: all]
-    #[arg(long = "namespace", value_name = "NAME")]
-    namespaces: Vec<String>,
     /// The address of the metrics and the probes
     #[arg(long, value_name = "ADDR", default_value_t = everywhere(METRICS_PORT))]
     metrics_listen: SocketAddr,
@@ -61,9 +58,9 @@ impl Listeners {
 }
 
 pub async fn operator(options: OperatorOptions) -> anyhow::Result<()> {
-    let OperatorOptions { image, redis_image, namespaces, metrics_listen } = options;
+    let OperatorOptions { image, redis_image, metrics_listen } = options;
     let (mut registry, shutdown) = (http::registry(), Shutdown::on_signal(Duration::ZERO)?);
-    let controller = operator::run(operator::Options { image, redis_image, namespaces }, &mut registry);
+    let controller = operator::run(operator::Options { image, redis_image }, &mut registry);
     let routes = http::metrics_route(registry).route("/readyz", get("ok"));
     let listener = http::bind(metrics_listen).await?;
     tokio::select! {

@@ -23,7 +23,6 @@ mod rebuild;
 pub mod resource;
 mod trouble;
 
-use futures::{FutureExt, future::select_all};
 use prometheus_client::registry::Registry;
 
 use crate::{children::Images, controller::Metrics};
@@ -34,8 +33,6 @@ pub struct Options {
     pub image: String,
     /// The image of the disposable Redis.
     pub redis_image: String,
-    /// The namespaces to watch, or all if empty.
-    pub namespaces: Vec<String>,
 }
 
 #[derive(Debug, thiserror::Error)]
@@ -54,13 +51,6 @@ pub fn run(options: Options, registry: &mut Registry) -> impl Future<Output = Re
     async move {
         let client = kube::Client::try_default().await?;
         let images = Images { autocomplete: options.image, redis: options.redis_image };
-        let mut scopes: Vec<_> = options.namespaces.into_iter().map(Some).collect();
-        scopes.sort();
-        scopes.dedup();
-        if scopes.is_empty() {
-            scopes.push(None);
-        }
-        let control = |namespace| controller::run(client.clone(), namespace, images.clone(), metrics.clone()).boxed();
-        select_all(scopes.into_iter().map(control)).await.0
+        controller::run(client, images, metrics).await
     }
 }

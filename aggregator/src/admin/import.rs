@@ -88,11 +88,7 @@ fn blocking_reader(body: Body) -> impl Read + Send {
 }
 
 /// Stops early without an error if the database has stopped listening, since that has an error of its own.
-fn send_rows(
-    file: impl Read,
-    columns: &Columns,
-    sender: mpsc::Sender<Option<ImportChunk>>,
-) -> Result<(), Box<FileError>> {
+fn send_rows(file: impl Read, columns: &Columns, sender: mpsc::Sender<Option<ImportChunk>>) -> Result<(), FileError> {
     let mut chunk = ImportChunk::default();
     for row in read_phrases(file, columns) {
         chunk.push(row?);
@@ -100,6 +96,8 @@ fn send_rows(
             return Ok(());
         }
     }
-    sender.blocking_send(Some(chunk)).and_then(|()| sender.blocking_send(None)).ok();
+    for last in [Some(chunk), None] {
+        sender.blocking_send(last).ok();
+    }
     Ok(())
 }

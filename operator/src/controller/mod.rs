@@ -15,14 +15,11 @@ use std::{fmt::Debug, sync::Arc, time::Duration};
 
 use api::IndexId;
 use futures::{Stream, StreamExt, channel::mpsc, future::ready, stream};
-use k8s_openapi::{
-    NamespaceResourceScope,
-    api::{
-        apps::v1::Deployment,
-        batch::v1::Job,
-        core::v1::{Pod, Secret, Service},
-        policy::v1::PodDisruptionBudget,
-    },
+use k8s_openapi::api::{
+    apps::v1::Deployment,
+    batch::v1::Job,
+    core::v1::{Pod, Secret, Service},
+    policy::v1::PodDisruptionBudget,
 };
 use kube::{
     Api, Client, Resource,
@@ -54,24 +51,23 @@ struct Context {
     metrics: Metrics,
 }
 
-/// Controls the indexes of one namespace, or of all.
-pub async fn run(client: Client, namespace: Option<String>, images: Images, metrics: Metrics) -> Result<(), Error> {
+pub async fn run(client: Client, images: Images, metrics: Metrics) -> Result<(), Error> {
     let context = Arc::new(Context { client, pods: PodClient::new()?, images, memory: Memory::default(), metrics });
-    let scope = Scope { client: context.client.clone(), namespace };
+    let watches = Watches { client: context.client.clone() };
     let (report_changed, changed_reports) = mpsc::unbounded();
     let readers = context.clone();
     let triggers = stream::select_all([
-        scope.children::<Deployment>().boxed(),
-        scope.children::<Service>().boxed(),
-        scope.children::<PodDisruptionBudget>().boxed(),
-        scope.children::<Job>().boxed(),
-        scope.children::<Pod>().boxed(),
-        scope.secrets().flat_map(move |secret| stream::iter(readers.memory.readers_of(&secret))).boxed(),
+        watches.children::<Deployment>().boxed(),
+        watches.children::<Service>().boxed(),
+        watches.children::<PodDisruptionBudget>().boxed(),
+        watches.children::<Job>().boxed(),
+        watches.children::<Pod>().boxed(),
+        watches.secrets().flat_map(move |secret| stream::iter(readers.memory.readers_of(&secret))).boxed(),
         changed_reports.boxed(),
     ]);
-    info!(namespace = scope.namespace.as_deref().unwrap_or("all"), "watching indexes");
+    info!("watching indexes");
 
-    let reconciles = Controller::new(scope.api::<AutocompleteIndex>(), watcher::Config::default())
+    let reconciles = Controller::new(watches.api::<AutocompleteIndex>(), watcher::Config::default())
         .with_config(controller::Config::default().concurrency(CONCURRENCY))
         .reconcile_on(triggers.map(|id: IndexId| ObjectRef::<Watched>::new(&id.name).within(&id.namespace)))
         .run(reconcile::reconcile, |_, _, _| Action::requeue(RETRY), context.clone())
@@ -100,20 +96,16 @@ impl Context {
     }
 }
 
-struct Scope {
+struct Watches {
     client: Client,
-    namespace: Option<String>,
 }
 
-trait Watchable: Resource<DynamicType = (), Scope = NamespaceResourceScope> + Clone + Debug + Send + 'static {}
-impl<K: Resource<DynamicType = (), Scope = NamespaceResourceScope> + Clone + Debug + Send + 'static> Watchable for K {}
+trait Watchable: Resource<DynamicType = ()> + Clone + Debug + Send + 'static {}
+impl<K: Resource<DynamicType = ()> + Clone + Debug + Send + 'static> Watchable for K {}
 
-impl Scope {
+impl Watches {
     fn api<K: Watchable>(&self) -> Api<PartialObjectMeta<K>> {
-        match &self.namespace {
-            Some(namespace) => Api::namespaced(self.client.clone(), namespace),
-            None => Api::all(self.client.clone()),
-        }
+        Api::all(self.client.clone())
     }
 
     /// The index of each child that changes.
