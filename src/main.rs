@@ -47,6 +47,8 @@ impl Command {
 async fn main() {
     let command = Command::parse();
     exit_on_panic();
+    // Otherwise an idle process keeps a replaced index's memory, which counts against the pod's limit.
+    mimalloc::option_set(mimalloc::sys::mi_option_purge_delay, 0);
     start_logging(!matches!(command, Command::Serve(_)) && !stderr().is_terminal());
     let code = match command.run().await {
         Ok(()) => 0,

@@ -36,6 +36,8 @@ pub struct Options {
     source: Option<String>,
     #[serde(default)]
     replace: bool,
+    #[serde(default)]
+    allow_empty: bool,
     text_column: Option<String>,
     score_column: Option<String>,
 }
@@ -45,7 +47,7 @@ pub async fn import(
     options: Result<Query<Options>, QueryRejection>,
     body: Body,
 ) -> Reply<Json<Imported>> {
-    let Query(Options { source, replace, text_column, score_column }) = options?;
+    let Query(Options { source, replace, allow_empty, text_column, score_column }) = options?;
     let source = source.unwrap_or_else(|| "default".into());
     if source.is_empty() || source.len() > MAX_SOURCE_BYTES || source.contains(char::is_control) {
         return Err(Refusal::bad_request(format!("source must be a name of 1 to {MAX_SOURCE_BYTES} bytes")));
@@ -58,9 +60,9 @@ pub async fn import(
     let (sender, receiver) = mpsc::channel(2);
     let (mut file, columns) = (blocking_reader(body), Columns { text: text_column, score: score_column });
     let reading = off_thread(move || {
-        let error = send_rows(&mut file, &columns, sender).err();
+        let error = send_rows(&mut file, &columns, replace && !allow_empty, sender).err();
         // Most clients read no reply, and so no reason, until they have sent all of the body.
-        if !error.as_ref().is_some_and(|error| error.is_io()) {
+        if !matches!(&error, Some(Unusable::File(error)) if error.is_io()) {
             io::copy(&mut file, &mut io::sink()).ok();
         }
         error.map_or(Ok(()), |error| Err(Refusal::bad_request(format!("{error}; nothing was imported"))))
@@ -87,10 +89,27 @@ fn blocking_reader(body: Body) -> impl Read + Send {
     SyncIoBridge::new(StreamReader::new(Box::pin(pieces.fuse())))
 }
 
+#[derive(Debug, thiserror::Error)]
+enum Unusable {
+    #[error(transparent)]
+    File(#[from] FileError),
+    /// It is what a failed export leaves.
+    #[error("the file has no phrase, so replace would drop the whole source; if that is meant, add allowEmpty=true")]
+    Empty,
+}
+
 /// Stops early without an error if the database has stopped listening, since that has an error of its own.
-fn send_rows(file: impl Read, columns: &Columns, sender: mpsc::Sender<Option<ImportChunk>>) -> Result<(), FileError> {
-    let mut chunk = ImportChunk::default();
-    for row in read_phrases(file, columns) {
+fn send_rows(
+    file: impl Read,
+    columns: &Columns,
+    needs_a_row: bool,
+    sender: mpsc::Sender<Option<ImportChunk>>,
+) -> Result<(), Unusable> {
+    let (mut rows, mut chunk) = (read_phrases(file, columns).peekable(), ImportChunk::default());
+    if needs_a_row && rows.peek().is_none() {
+        return Err(Unusable::Empty);
+    }
+    for row in rows {
         chunk.push(row?);
         if chunk.is_full() && sender.blocking_send(Some(mem::take(&mut chunk))).is_err() {
             return Ok(());

@@ -9,8 +9,9 @@ use std::{
 };
 
 use rdkafka::{
-    ClientConfig, Message, Offset, TopicPartitionList,
-    consumer::{BaseConsumer, Consumer},
+    ClientConfig, ClientContext, Message, Offset, TopicPartitionList,
+    config::RDKafkaLogLevel,
+    consumer::{BaseConsumer, Consumer, ConsumerContext},
     error::{KafkaError, KafkaResult, RDKafkaErrorCode},
 };
 
@@ -28,7 +29,18 @@ pub fn fingerprint(record: &impl Message) -> i64 {
 }
 
 /// A consumer that joins no group.
-pub struct Witness(BaseConsumer);
+pub struct Witness(BaseConsumer<Quiet>);
+
+/// The default context logs each end of a partition as an error. The main consumer reports the real ones.
+struct Quiet;
+
+impl ClientContext for Quiet {
+    fn log(&self, _: RDKafkaLogLevel, _: &str, _: &str) {}
+
+    fn error(&self, _: KafkaError, _: &str) {}
+}
+
+impl ConsumerContext for Quiet {}
 
 impl Witness {
     pub fn new(mut config: ClientConfig) -> KafkaResult<Self> {
@@ -38,7 +50,7 @@ impl Witness {
             .set("fetch.wait.max.ms", "10")
             .set("max.partition.fetch.bytes", "16384")
             .set("queued.min.messages", "1000");
-        config.create().map(Self)
+        config.create_with_context(Quiet).map(Self)
     }
 
     /// The moves in `topic` that start from a record that their partition no longer holds.

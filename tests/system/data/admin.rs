@@ -45,9 +45,15 @@ async fn an_import_sets_one_sources_scores_all_or_nothing() {
     assert!(text(&refusal["error"]).contains("line 30001"), "{refusal}");
     assert_eq!(admin.call(Method::POST, "import?sorce=sale", file).await.0, 400);
 
+    for empty in ["", "keyword,count\n", "keyword,count\n,5\n"] {
+        assert_eq!(admin.call(Method::POST, "import?replace=true", empty).await.0, 400, "{empty:?}");
+    }
+
     let replaced = admin.must(Method::POST, "import?replace=true", "Áo len\t0.5\n").await;
     assert_eq!(replaced, json!({"rows": 1, "changed": 1, "removed": 2}));
     shopper.until_told("ao", &["áo gió", "Áo mưa", "Áo len"]).await;
+    admin.must(Method::POST, "import?source=sale&replace=true&allowEmpty=true", "").await;
+    shopper.until_told("ao", &["Áo len"]).await;
 }
 
 #[tokio::test]
