@@ -37,5 +37,5 @@ await() {
 # cargo_binary ARGS...: runs cargo and prints where it put the program, whatever the profile and target folder.
 cargo_binary() {
   (cd "$repo" && cargo "$@" --message-format json-render-diagnostics) |
-    jq -er 'select(.target.name == "autocomplete" and .target.kind == ["bin"] and .profile.test == false).executable'
+    jq -enr 'inputs | select(.target.name == "autocomplete" and .target.kind == ["bin"] and .profile.test == false).executable'
 }
