@@ -32,10 +32,18 @@ admin() {
     --header @- --request "$1" "$admin_url/api/v1/$2" "${@:3}" <<<"Authorization: Bearer $admin_token"
 }
 
-# Applies the index and imports a phrase file.
+suggests() { curl --silent --fail "$1/api/v1/autocomplete?q=$2" | grep -q "\[\"$2\""; }
+
+# Applies the index, imports a phrase file, and waits until all of it is served.
 open_shop() {
+  local url
   create_topics
   apply_index
   find_admin
   admin POST import --data-binary "@$1"
+  # Changes are served in order, so a marker that is imported last shows that the rest is there.
+  url=http://$(kubectl get service shop -o 'jsonpath={.spec.clusterIP}')
+  admin POST 'import?source=marker' --data-binary zzmarker >/dev/null
+  await 300 suggests "$url" zzmarker || die "the import was not served; see: scripts/testbed run kubectl describe aci shop"
+  admin POST 'import?source=marker&replace=true&allowEmpty=true' >/dev/null
 }
