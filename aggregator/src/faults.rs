@@ -18,7 +18,7 @@ impl Faults {
         let problem = outcome.as_ref().err().map(|error| {
             let reason = if error.is::<keyspace::Error>() {
                 Reason::RedisUnavailable
-            } else if error.is::<rdkafka::error::KafkaError>() {
+            } else if error.is::<rdkafka::error::KafkaError>() || error.is::<crate::kafka::Fault>() {
                 Reason::KafkaUnavailable
             } else {
                 Reason::PostgresUnavailable

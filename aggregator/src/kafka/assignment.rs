@@ -8,7 +8,7 @@ use std::{
     },
 };
 
-use anyhow::{Context as _, Result, ensure};
+use anyhow::{Result, ensure};
 use api::StartFrom;
 use rdkafka::{
     ClientContext, Offset, TopicPartitionList,
@@ -19,7 +19,7 @@ use rdkafka::{
 };
 use tracing::{debug, warn};
 
-use super::{PATIENCE, Reader, Topic};
+use super::{Fault, PATIENCE, Reader, Topic};
 use crate::{
     db::{Fence, Move, Partition, Position},
     events::{Batch, Kind},
@@ -99,7 +99,7 @@ impl Reader {
         let (mut cursors, mut assignment) = (Cursors::new(), TopicPartitionList::new());
         for element in given.elements() {
             let partition = Partition { topic: element.topic().to_owned(), number: element.partition() };
-            let stored = *positions.get(&partition).context("a partition has no stored offset")?;
+            let stored = *positions.get(&partition).ok_or_else(|| Fault("a partition has no stored offset".into()))?;
             let position = match consumer.fetch_watermarks(&partition.topic, partition.number, PATIENCE) {
                 Ok((low, _)) if stored.next < low => {
                     let what = format!("lost {} records before they were read", low - stored.next);
@@ -162,7 +162,7 @@ impl Reader {
 
     pub(super) fn commit(&self, batch: Batch, moves: &[Move]) -> Result<()> {
         let committed = self.runtime.block_on(self.shared.commit(batch, Fence::Offsets(moves)))?;
-        ensure!(committed, "another aggregator has committed these records");
+        ensure!(committed, Fault("another aggregator has committed these records".into()));
         Ok(())
     }
 }

@@ -7,7 +7,7 @@ mod witness;
 
 use std::{sync::Arc, thread, time::Duration};
 
-use api::{KafkaConfig, Problem, Reason, StartFrom};
+use api::{KafkaConfig, StartFrom};
 use tokio::runtime::Handle;
 use tokio_util::sync::CancellationToken;
 
@@ -25,6 +25,11 @@ pub struct KafkaAccess {
     /// PEM.
     pub authority: Option<String>,
 }
+
+/// A reason of our own to end a session. Status files it under Kafka, as it does the client's errors.
+#[derive(Debug, thiserror::Error)]
+#[error("{0}")]
+pub struct Fault(String);
 
 struct Topic {
     name: String,
@@ -70,10 +75,5 @@ impl Reader {
 
     fn topic(&self, name: &str) -> &Topic {
         self.topics.iter().find(|topic| topic.name == name).expect("only subscribed topics are delivered")
-    }
-
-    fn set_problem(&self, problem: Option<String>) {
-        let problem = problem.map(|message| Problem { reason: Reason::KafkaUnavailable, message });
-        self.shared.faults.set("check Kafka", problem);
     }
 }

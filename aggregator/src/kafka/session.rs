@@ -6,7 +6,8 @@ use std::{
     time::{Duration, Instant},
 };
 
-use anyhow::{Context as _, Result, anyhow, ensure};
+use anyhow::{Result, ensure};
+use api::{Problem, Reason};
 use rdkafka::{
     Message, Offset, TopicPartitionList,
     consumer::{CommitMode, Consumer as _},
@@ -17,7 +18,7 @@ use rdkafka::{
 use tracing::warn;
 
 use super::{
-    CONSUME, PATIENCE, POLL, Reader,
+    CONSUME, Fault, PATIENCE, POLL, Reader,
     assignment::{Consumer, Context, Cursors},
     config::client_config,
     witness::{Witness, fingerprint},
@@ -57,8 +58,7 @@ pub fn run(reader: &Arc<Reader>) -> Result<()> {
             KafkaError::ClientConfig(_, _, name, _) => format!("{name} is unknown or has a wrong value"),
             other => other.to_string(),
         };
-        reader.set_problem(Some(format!("kafka.config: {cause}")));
-        anyhow!(cause)
+        Fault(format!("kafka.config: {cause}"))
     })?;
     let witness = Witness::new(client_config(&reader.access))?;
     consumer.subscribe(&reader.topics.iter().map(|topic| topic.name.as_str()).collect::<Vec<_>>())?;
@@ -100,8 +100,8 @@ impl Session<'_> {
             }
             // A check queues behind any fetch, so under load it waits for the batch to be empty.
             if (idle || self.opened.is_none()) && checked.is_none_or(|checked| checked.elapsed() >= CHECK_EVERY) {
-                let problem = self.check()?;
-                self.reader.set_problem(problem);
+                let problem = self.check()?.map(|message| Problem { reason: Reason::KafkaUnavailable, message });
+                self.reader.shared.faults.set("check Kafka", problem);
                 checked = Some(Instant::now());
                 if started.elapsed() > interval + PROVEN_AFTER {
                     self.reader.shared.faults.set(CONSUME, None);
@@ -114,9 +114,12 @@ impl Session<'_> {
     fn add(&mut self, message: &BorrowedMessage<'_>) -> Result<()> {
         message.topic().clone_into(&mut self.partition.topic);
         self.partition.number = message.partition();
-        let cursor = self.cursors.get_mut(&self.partition).context("a record came from an unassigned partition")?;
+        let cursor = self
+            .cursors
+            .get_mut(&self.partition)
+            .ok_or_else(|| Fault("a record came from an unassigned partition".into()))?;
         let (key, value, millis) = (message.key(), message.payload(), message.timestamp().to_millis());
-        ensure!(message.offset() >= cursor.reached.next, "a partition went back");
+        ensure!(message.offset() >= cursor.reached.next, Fault("a partition went back".into()));
 
         // A clock that runs ahead must not make a search worth more than one.
         let now = (clock::now() * 1000.0) as i64;
@@ -156,7 +159,7 @@ impl Session<'_> {
             for Move { partition, from, .. } in &refuted {
                 self.reader.start_over(self.consumer, partition, *from)?;
             }
-            ensure!(refuted.is_empty(), "topic {} is not the one that was read", topic.name);
+            ensure!(refuted.is_empty(), Fault(format!("topic {} is not the one that was read", topic.name)));
         }
         Ok(())
     }

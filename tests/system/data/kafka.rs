@@ -206,3 +206,13 @@ async fn a_database_that_refuses_writes_is_reported_and_loses_nothing() {
     until_counted(&stack, 5).await;
     until_eq("the problems", async || aggregator.aggregator_report().await.problems, []).await;
 }
+
+#[tokio::test]
+async fn a_wrong_property_is_reported_once_as_kafkas_and_without_its_value() {
+    let mut stack = Stack::reading(&Topics::create(1).await).await;
+    stack.kafka["config"] = json!({"sasl.pasword": "hunter2"});
+    let aggregator = stack.aggregator().await;
+    aggregator.until_reported(Reason::KafkaUnavailable, "kafka.config: sasl.pasword is unknown").await;
+    assert_eq!(aggregator.aggregator_report().await.problems.len(), 1);
+    assert!(!aggregator.process.log().contains("hunter2"));
+}
