@@ -15,7 +15,6 @@ use prometheus_client::{
 
 type Labels<const N: usize> = [(&'static str, String); N];
 
-#[derive(Clone)]
 pub struct Metrics {
     reconciles: Family<Labels<1>, Counter>,
     reconcile_seconds: Histogram,
