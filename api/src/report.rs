@@ -7,6 +7,20 @@ use crate::{Recipe, SpecStamp, Trial, VersionId};
 /// `GET` this on a pod's metrics port, ready or not. It answers within three seconds.
 pub const REPORT_PATH: &str = "/report";
 
+/// `GET` this on a server's metrics port. It is apart from the report because it changes all the time.
+pub const TRAFFIC_PATH: &str = "/traffic";
+
+/// A server's request counter. Two readings of one process give a rate by that process's own clock.
+#[derive(Clone, Copy, Debug, PartialEq, Eq, Serialize, Deserialize)]
+#[serde(rename_all = "camelCase")]
+pub struct Traffic {
+    /// Differs after a restart.
+    pub process: u64,
+    pub uptime_micros: u64,
+    /// For suggestions, whatever their outcome.
+    pub requests: u64,
+}
+
 #[derive(Clone, Debug, Default, PartialEq, Serialize, Deserialize)]
 pub struct ServerReport {
     /// The version that answers shoppers.

@@ -8,7 +8,7 @@ mod state;
 
 use std::sync::Arc;
 
-use api::REPORT_PATH;
+use api::{REPORT_PATH, TRAFFIC_PATH};
 use axum::{Json, Router, extract, routing::get};
 use keyspace::Keyspace;
 use prometheus_client::registry::Registry;
@@ -46,6 +46,7 @@ impl Server {
     /// What the operator calls.
     pub fn operator_routes(&self) -> Router {
         let report = async |extract::State(state): extract::State<Arc<State>>| Json(state.report());
-        Router::new().route(REPORT_PATH, get(report)).with_state(self.state.clone())
+        let traffic = async |extract::State(state): extract::State<Arc<State>>| Json(state.metrics.traffic());
+        Router::new().route(REPORT_PATH, get(report)).route(TRAFFIC_PATH, get(traffic)).with_state(self.state.clone())
     }
 }

@@ -1,5 +1,8 @@
 //! What a server counts.
 
+use std::time::Instant;
+
+use api::Traffic;
 use prometheus_client::{
     metrics::{
         counter::Counter,
@@ -18,6 +21,8 @@ pub struct Metrics {
     pub seconds: Histogram,
     pub phrases: Gauge,
     pub version: Gauge,
+    process: u64,
+    started: Instant,
 }
 
 impl Metrics {
@@ -34,11 +39,18 @@ impl Metrics {
             seconds: Histogram::new(exponential_buckets(0.000_01, 4.0, 8)),
             phrases: Gauge::default(),
             version: Gauge::default(),
+            process: rand::random(),
+            started: Instant::now(),
         };
         registry.register("requests", "Requests for suggestions", requests);
         registry.register("request_duration_seconds", "Time to find and encode suggestions", metrics.seconds.clone());
         registry.register("phrases", "Phrases in the index", metrics.phrases.clone());
         registry.register("index_version", "The version that answers", metrics.version.clone());
         metrics
+    }
+
+    pub fn traffic(&self) -> Traffic {
+        let requests = [&self.answered, &self.empty, &self.refused, &self.unavailable].map(Counter::get).iter().sum();
+        Traffic { process: self.process, uptime_micros: self.started.elapsed().as_micros() as u64, requests }
     }
 }
