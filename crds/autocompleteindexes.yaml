@@ -166,16 +166,15 @@ spec:
                 type: string
               index:
                 default:
-                  anyWordOrder: true
                   matchInside: true
                   maxPhrases: 5000000
                   placement: Pod
-                  typoTolerance: true
                 description: How phrases are indexed and matched. A change starts a rebuild.
                 properties:
                   anyWordOrder:
-                    default: true
-                    description: Whether words are tried in any order when nothing else matches.
+                    description: >-
+                      Whether words are tried in any order when nothing else matches. If absent, on
+                      with placement Pod. Redis cannot.
                     type: boolean
                   matchInside:
                     default: true
@@ -191,15 +190,26 @@ spec:
                     type: integer
                   placement:
                     default: Pod
-                    description: Where lookups happen. With Pod, each server holds the whole index in memory.
+                    description: >-
+                      Where lookups happen. With Pod, each server holds the whole index in memory.
+                      With Redis, servers stay small and read each prefix's best phrases from Redis.
                     enum:
                     - Pod
+                    - Redis
                     type: string
                   typoTolerance:
-                    default: true
-                    description: "Whether typos are forgiven when nothing else matches: \"ao thn\" finds \"Áo thun\"."
+                    description: "Whether typos are forgiven when nothing else matches: \"ao thn\" finds \"Áo thun\". If absent, on with placement Pod. Redis cannot."
                     type: boolean
                 type: object
+                x-kubernetes-validations:
+                - message: >-
+                    anyWordOrder needs placement Pod, because Redis finds phrases only by prefix;
+                    remove it or set it to false
+                  rule: self.placement != 'Redis' || !has(self.anyWordOrder) || !self.anyWordOrder
+                - message: >-
+                    typoTolerance needs placement Pod, because Redis finds phrases only by prefix;
+                    remove it or set it to false
+                  rule: self.placement != 'Redis' || !has(self.typoTolerance) || !self.typoTolerance
               kafka:
                 description: The Kafka topics to learn from. If absent, events arrive over HTTP only.
                 properties:
@@ -578,6 +588,12 @@ spec:
                     - key
                     - name
                     type: object
+                  cluster:
+                    default: false
+                    description: >-
+                      Whether it is a Redis Cluster. The Secret may then hold the URLs of several
+                      nodes, separated by white space.
+                    type: boolean
                   urlSecretRef:
                     description: The connection URL, with its password.
                     properties:

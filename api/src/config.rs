@@ -19,6 +19,8 @@ pub mod env {
     /// PEM text, as are the other authorities.
     pub const POSTGRES_CA: &str = "POSTGRES_CA";
     pub const REDIS_URL: &str = "REDIS_URL";
+    /// `true` if [`REDIS_URL`] names nodes of a Redis Cluster, with white space between several. Otherwise not set.
+    pub const REDIS_CLUSTER: &str = "REDIS_CLUSTER";
     pub const REDIS_CA: &str = "REDIS_CA";
     pub const KAFKA_PASSWORD: &str = "KAFKA_PASSWORD";
     pub const KAFKA_CA: &str = "KAFKA_CA";
@@ -30,6 +32,8 @@ pub mod env {
 pub struct ServerConfig {
     pub index: IndexId,
     pub allowed_origins: Vec<String>,
+    /// The URL that leads to the metrics port of any ready server of the index.
+    pub siblings: Option<String>,
 }
 
 /// For `autocomplete aggregator`.

@@ -5,14 +5,13 @@ use serde::{Deserialize, Serialize};
 
 use crate::Period;
 
-/// How phrases are indexed and matched. A change starts a rebuild.
-#[derive(Clone, Debug, PartialEq, Eq, Serialize, Deserialize, JsonSchema)]
+/// How phrases are indexed and matched: `spec.index`, with nothing left open.
+#[derive(Clone, Debug, PartialEq, Eq, Serialize, Deserialize)]
 #[serde(default, rename_all = "camelCase")]
 pub struct IndexSettings {
-    /// Where lookups happen. With Pod, each server holds the whole index in memory.
+    /// Where lookups happen.
     pub placement: Placement,
     /// How many of the most popular phrases are kept. Status says when the limit drops some.
-    #[schemars(range(min = 1, max = 100_000_000))]
     pub max_phrases: u32,
     /// Whether a query may match from a later word: "thun" finds "Áo thun".
     pub match_inside: bool,
@@ -37,6 +36,7 @@ impl Default for IndexSettings {
 #[derive(Clone, Copy, Debug, PartialEq, Eq, Serialize, Deserialize, JsonSchema)]
 pub enum Placement {
     Pod,
+    Redis,
 }
 
 /// What products contribute to the suggestions. A change starts a rebuild.

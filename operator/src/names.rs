@@ -116,9 +116,10 @@ impl AutocompleteIndex {
     }
 
     /// The children that every index has.
-    pub fn core_children(&self) -> [ObjectId; 6] {
+    pub fn core_children(&self) -> [ObjectId; 7] {
         [
             Kind::Service.named(self.name_any()),
+            Kind::Service.named(self.name_of(Component::Server)),
             Kind::Deployment.named(self.name_of(Component::Server)),
             Kind::PodDisruptionBudget.named(self.name_of(Component::Server)),
             Kind::Secret.named(self.admin_name()),

@@ -49,9 +49,16 @@ impl Children<'_> {
 
     pub(super) fn redis_credentials(&self) -> Vec<Credential> {
         match &self.index.spec.redis {
-            Some(redis) => connection(redis, env::REDIS_URL, env::REDIS_CA),
+            Some(redis) => connection(&redis.connection, env::REDIS_URL, env::REDIS_CA),
             None => vec![(env::REDIS_URL, self.disposable_redis_url())],
         }
+    }
+
+    /// Tells a pod that has a Redis URL how to read it.
+    pub(super) fn redis_mode(&self, credentials: &[Credential]) -> Option<EnvVar> {
+        let is_needed =
+            self.index.spec.has_redis_cluster() && credentials.iter().any(|(name, _)| *name == env::REDIS_URL);
+        is_needed.then(|| EnvVar { name: env::REDIS_CLUSTER.into(), value: Some("true".into()), value_from: None })
     }
 
     pub(super) fn kafka_credentials(&self) -> Vec<Credential> {

@@ -62,9 +62,10 @@ impl Children<'_> {
         }
     }
 
-    pub(super) fn render(&self, blueprint: Blueprint) -> Template {
+    pub(super) fn render(&self, mut blueprint: Blueprint) -> Template {
         let component = blueprint.component;
         let secrets = self.digest_of(&blueprint.credentials)?;
+        blueprint.container.env.get_or_insert_default().extend(self.redis_mode(&blueprint.credentials));
         let mut template = PodTemplateSpec {
             metadata: Some(ObjectMeta { labels: Some(self.index.labels_of(component)), ..Default::default() }),
             spec: Some(restricted(blueprint)),
@@ -82,7 +83,7 @@ impl Children<'_> {
         annotate(&mut template, SECRETS_ANNOTATION, secrets);
         if component == Component::Aggregator {
             let stores = self.digest_of(&[self.postgres_credentials(), self.redis_credentials()].concat())?;
-            annotate(&mut template, STORES_ANNOTATION, stores);
+            annotate(&mut template, STORES_ANNOTATION, digest(&(stores, self.index.spec.has_redis_cluster())));
         }
         let whole = digest(&template);
         annotate(&mut template, TEMPLATE_ANNOTATION, whole);

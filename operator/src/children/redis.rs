@@ -35,6 +35,8 @@ impl Children<'_> {
             ["--save", ""],
             ["--appendonly", "no"],
             ["--maxmemory-policy", "noeviction"],
+            // A sorted set with a longer member takes five times the memory, and the default is 64 bytes.
+            ["--zset-max-listpack-value", "255"],
         ];
         let listening = TCPSocketAction { port: IntOrString::String("redis".into()), host: None };
         let container = Container {

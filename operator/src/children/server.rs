@@ -1,6 +1,6 @@
-//! The servers, with their Service and disruption budget.
+//! The servers, with their Services and disruption budget.
 
-use api::ServerConfig;
+use api::{METRICS_PORT, ServerConfig};
 use k8s_openapi::{
     api::{
         core::v1::{PodSpec, TopologySpreadConstraint},
@@ -16,12 +16,15 @@ use crate::names::{Component::Server, Kind};
 impl Children<'_> {
     pub(super) fn server(&self, replicas: i32) -> Vec<Manifest> {
         let service = self.service(self.index.name_any(), Server, "http", 80);
-        [service, self.budget()].into_iter().chain(self.deployment(Server, replicas, surge_first())).collect()
+        let siblings = self.service(self.index.name_of(Server), Server, "metrics", METRICS_PORT.into());
+        [service, siblings, self.budget()].into_iter().chain(self.deployment(Server, replicas, surge_first())).collect()
     }
 
     pub(super) fn server_template(&self) -> Template {
         let allowed_origins = self.index.spec.server.allowed_origins.clone();
-        let config = environment::config(&ServerConfig { index: self.index.id(), allowed_origins });
+        let index = self.index.id();
+        let siblings = Some(format!("http://{}.{}.svc:{METRICS_PORT}", self.index.name_of(Server), index.namespace));
+        let config = environment::config(&ServerConfig { index, allowed_origins, siblings });
         let spread = ["kubernetes.io/hostname", "topology.kubernetes.io/zone"].map(|key| TopologySpreadConstraint {
             topology_key: key.into(),
             max_skew: 1,

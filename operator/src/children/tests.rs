@@ -1,4 +1,4 @@
-use api::{AggregatorConfig, env};
+use api::{AggregatorConfig, ServerConfig, env};
 use serde_json::{Value, json};
 
 use super::*;
@@ -162,4 +162,32 @@ fn a_null_in_a_pod_template_removes_the_field_but_not_the_container() {
         cluster.index.spec.server.pod.pod_template.insert("spec".into(), spec);
         assert!(matches!(cluster.children().template(Server), Err(Obstacle::Trouble(_))));
     }
+}
+
+#[test]
+fn every_pod_that_reads_a_redis_cluster_is_told_so_and_it_counts_as_another_store() {
+    let is_told = |pod: Value| pod.to_string().contains(r#"{"name":"REDIS_CLUSTER","value":"true"}"#);
+    let stores = |cluster: &Cluster| stores_digest(&cluster.children().template(Aggregator).unwrap());
+    let mut cluster = Cluster::settled();
+    cluster.put_secret("cache", "url", "redis://a redis://b");
+    cluster.edit(json!({"redis": {"urlSecretRef": {"name": "cache", "key": "url"}}}));
+    let single = stores(&cluster);
+    assert!(!is_told(template(&cluster, Server)));
+
+    cluster.edit(json!({"redis": {"cluster": true}}));
+    assert_ne!(stores(&cluster), single);
+    assert!([Server, Aggregator, Build].into_iter().all(|component| is_told(template(&cluster, component))));
+    for redis in [true, false] {
+        assert_eq!(is_told(cluster.children().clean_job(Stores { redis, postgres: true }).unwrap().body), redis);
+    }
+}
+
+#[test]
+fn a_server_reaches_its_siblings_through_their_service() {
+    let cluster = Cluster::settled();
+    let config = container(&cluster, Server)["env"][0]["value"].take();
+    let config: ServerConfig = serde_json::from_str(config.as_str().unwrap()).unwrap();
+    assert_eq!(config.siblings.unwrap(), "http://shop-server.store.svc:9090");
+    let service = &cluster.observed.objects[&Kind::Service.named("shop-server")].data["spec"];
+    assert_eq!((&service["ports"][0]["port"], &service["ports"][0]["targetPort"]), (&json!(9090), &json!("metrics")));
 }

@@ -39,8 +39,17 @@ pub fn definition() -> Value {
 }
 
 /// Each rule with the field that it is about and the message of a refusal.
-fn rules() -> [(&'static str, String, String); 7] {
-    [
+fn rules() -> Vec<(&'static str, String, String)> {
+    let pod_only = |name| {
+        (
+            "spec.index",
+            format!("self.placement != 'Redis' || !has(self.{name}) || !self.{name}"),
+            format!(
+                "{name} needs placement Pod, because Redis finds phrases only by prefix; remove it or set it to false"
+            ),
+        )
+    };
+    vec![
         (
             "",
             "self.metadata.name.matches('^[a-z]([-a-z0-9]*[a-z0-9])?$')".into(),
@@ -61,6 +70,8 @@ fn rules() -> [(&'static str, String, String); 7] {
             format!("{}.all(property, !(property in self))", json!(RESERVED_KAFKA_PROPERTIES)),
             format!("these properties are reserved: {}", RESERVED_KAFKA_PROPERTIES.join(", ")),
         ),
+        pod_only("anyWordOrder"),
+        pod_only("typoTolerance"),
         // CEL's durations know no days or weeks.
         (
             "spec.learning.flushInterval",

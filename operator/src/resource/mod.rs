@@ -1,9 +1,11 @@
 //! The `AutocompleteIndex` resource. Doc comments on fields become `kubectl explain` text.
 
 mod definition;
+mod index;
 mod spec;
 mod status;
 
 pub use definition::definition;
+pub use index::*;
 pub use spec::*;
 pub use status::*;

@@ -3,8 +3,7 @@
 use std::collections::BTreeMap;
 
 use api::{
-    BlockedTerm, CatalogSettings, Check, IndexId, IndexSettings, LearningSettings, ProductTopic, Recipe, SearchTopic,
-    SpecStamp,
+    BlockedTerm, CatalogSettings, Check, IndexId, LearningSettings, ProductTopic, Recipe, SearchTopic, SpecStamp,
 };
 use k8s_openapi::apimachinery::pkg::api::resource::Quantity;
 use kube::{CustomResource, ResourceExt};
@@ -12,7 +11,7 @@ use schemars::JsonSchema;
 use serde::{Deserialize, Serialize};
 use serde_json::{Map, Value};
 
-use super::Status;
+use super::{IndexSpec, Status};
 
 /// The service that is wanted. Only postgres is required.
 #[derive(Clone, Debug, CustomResource, Serialize, Deserialize, JsonSchema)]
@@ -36,11 +35,11 @@ pub struct Spec {
     /// The PostgreSQL database that holds the phrases. Many indexes can share one.
     pub postgres: Connection,
     /// The Redis that carries the index to the servers. If absent, the operator runs a disposable one.
-    pub redis: Option<Connection>,
+    pub redis: Option<RedisSpec>,
     /// The Kafka topics to learn from. If absent, events arrive over HTTP only.
     pub kafka: Option<KafkaSpec>,
     #[serde(default)]
-    pub index: IndexSettings,
+    pub index: IndexSpec,
     #[serde(default)]
     pub catalog: CatalogSettings,
     #[serde(default)]
@@ -74,6 +73,15 @@ pub struct Connection {
     pub url_secret_ref: SecretKey,
     /// The certificate authority to trust, in PEM.
     pub ca_secret_ref: Option<SecretKey>,
+}
+
+#[derive(Clone, Debug, Serialize, Deserialize, JsonSchema)]
+pub struct RedisSpec {
+    #[serde(flatten)]
+    pub connection: Connection,
+    /// Whether it is a Redis Cluster. The Secret may then hold the URLs of several nodes, separated by white space.
+    #[serde(default)]
+    pub cluster: bool,
 }
 
 #[derive(Clone, Debug, PartialEq, Eq, Serialize, Deserialize, JsonSchema)]
@@ -211,12 +219,16 @@ pub enum DeletionPolicy {
 
 impl Spec {
     pub fn recipe(&self) -> Recipe {
-        Recipe { index: self.index.clone(), catalog: self.catalog.clone(), half_life: self.learning.half_life }
+        Recipe { index: self.index.settings(), catalog: self.catalog.clone(), half_life: self.learning.half_life }
+    }
+
+    pub fn has_redis_cluster(&self) -> bool {
+        self.redis.as_ref().is_some_and(|redis| redis.cluster)
     }
 
     /// Every Secret key that the spec names.
     pub fn secret_keys(&self) -> impl Iterator<Item = &SecretKey> {
-        let stores = [Some(&self.postgres), self.redis.as_ref()].into_iter().flatten();
+        let stores = [Some(&self.postgres), self.redis.as_ref().map(|redis| &redis.connection)].into_iter().flatten();
         let stores = stores.flat_map(|store| [Some(&store.url_secret_ref), store.ca_secret_ref.as_ref()]);
         let kafka = self.kafka.iter().flat_map(|it| [it.password_secret_ref.as_ref(), it.ca_secret_ref.as_ref()]);
         stores.chain(kafka).flatten()

@@ -43,6 +43,14 @@ async fn a_minimal_resource_gets_the_documented_defaults() {
 }
 
 #[tokio::test]
+async fn redis_placement_alone_can_be_laid_over_the_defaults() {
+    let mut spec = dry_run("shop", json!({})).await.unwrap()["spec"].take();
+    spec["index"]["placement"] = "Redis".into();
+    let stored = dry_run("shop", spec).await.unwrap();
+    assert_eq!(stored["spec"]["index"], json!({"placement": "Redis", "maxPhrases": 5_000_000, "matchInside": true}));
+}
+
+#[tokio::test]
 async fn a_wrong_resource_is_refused_with_its_cause() {
     let kafka = |extra: Value| {
         let mut kafka = extra;
@@ -57,6 +65,8 @@ async fn a_wrong_resource_is_refused_with_its_cause() {
         ("shop", json!({"learning": {"halfLife": "soon"}}), "halfLife"),
         ("shop", json!({"learning": {"flushInterval": "0s"}}), "flushInterval"),
         ("shop", json!({"learning": {"minSearchers": 0}}), "minSearchers"),
+        ("shop", json!({"index": {"placement": "Redis", "anyWordOrder": true}}), "anyWordOrder needs placement Pod"),
+        ("shop", json!({"index": {"placement": "Redis", "typoTolerance": true}}), "typoTolerance needs placement Pod"),
         ("shop", kafka(json!({"config": {"enable.auto.commit": "true"}})), "config"),
         ("shop", kafka(json!({"search": {"topic": "a"}, "product": {"topic": "a"}})), "topic"),
     ] {
