@@ -64,7 +64,7 @@ impl Blocklist {
 
     /// Whether a phrase would be hidden. One from the catalog is trusted to have its marks.
     pub fn hides(&self, phrase: &str, in_catalog: bool) -> bool {
-        self.hides_words(&Words::new(phrase).iter().collect::<Vec<_>>(), in_catalog)
+        !self.is_empty() && self.hides_words(&Words::new(phrase).iter().collect::<Vec<_>>(), in_catalog)
     }
 
     pub(crate) fn hides_candidate(&self, found: &impl Candidate) -> bool {

@@ -18,6 +18,7 @@
 //! | `text` | Which words does a text hold, and with which marks? |
 //! | `mentions`, `family` | Which spellings are one phrase, and how is it shown? |
 //! | `index` | Which phrases match, most popular first? |
+//! | `sets` | The same, from a set for each prefix that is stored elsewhere |
 //! | `order` | Which of those does the shopper see, and in what order? |
 //! | `blocklist` | Is this phrase hidden? |
 //! | `file` | Which phrases and scores does this file hold? |
@@ -30,13 +31,14 @@ mod index;
 mod mentions;
 mod order;
 mod query;
+pub mod sets;
 mod strings;
 mod text;
 
 pub use blocklist::Blocklist;
 pub use family::{Family, Origin, Phrase};
 pub use file::{Columns, FileError, Row, read_phrases};
-pub use index::{Index, SnapshotError};
+pub use index::{Index, Promotions, Snapshot, SnapshotError};
 pub use mentions::{Cutoff, Mentions};
 pub use order::Suggestions;
 pub use query::Query;

@@ -6,9 +6,10 @@ use api::IndexSettings;
 use foldhash::quality::RandomState;
 
 use crate::family::{Mention, PhraseRef, merge};
+use crate::sets::Layout;
 use crate::strings::Strings;
 use crate::text::{Letters, tidied};
-use crate::{Family, Folded, Index, Origin};
+use crate::{Blocklist, Family, Folded, Index, Origin};
 
 /// Collects mentions of phrases, and merges their spellings. The order of the mentions does not affect the result.
 #[derive(Debug, Default)]
@@ -29,9 +30,10 @@ struct Entry {
     origin: Origin,
 }
 
-/// What `max_phrases` left out of an index.
+/// What `max_phrases` kept and left out.
 #[derive(Clone, Copy, Debug, Default, PartialEq)]
 pub struct Cutoff {
+    pub kept: u64,
     pub dropped: u64,
     /// The lowest score kept, if any phrase was dropped; else 0.
     pub floor: f64,
@@ -58,18 +60,18 @@ impl Mentions {
 
     /// An index of the `max_phrases` most popular phrases.
     pub fn into_index(self, settings: &IndexSettings) -> (Index, Cutoff) {
-        let mut phrases = Vec::with_capacity(self.entries.len());
-        for_each_family(&self.texts, self.entries, |family| phrases.extend_from_slice(family));
-
-        let mut cutoff = Cutoff::default();
-        let kept = settings.max_phrases as usize;
-        if phrases.len() > kept {
-            cutoff.dropped = (phrases.len() - kept) as u64;
-            phrases.select_nth_unstable_by(kept, PhraseRef::by_popularity);
-            phrases.truncate(kept);
-            cutoff.floor = phrases.iter().map(|phrase| phrase.score).fold(f64::MAX, f64::min);
-        }
+        let (phrases, cutoff) = most_popular(&self.texts, self.entries, settings.max_phrases as usize);
         (Index::new(phrases, settings), cutoff)
+    }
+
+    /// The same phrases as sets, less the blocked ones, which would take the room of those that can be shown.
+    pub fn into_sets(self, settings: &IndexSettings, blocklist: &Blocklist) -> (Layout, Cutoff) {
+        let Self { texts, entries, .. } = self;
+        let (phrases, cutoff) = most_popular(&texts, entries, settings.max_phrases as usize);
+        let allowed = phrases.into_iter().filter(|phrase| !blocklist.hides(phrase.text, phrase.in_catalog));
+        let phrases = allowed.map(PhraseRef::owned).collect();
+        drop(texts);
+        (Layout::new(phrases, settings.match_inside), cutoff)
     }
 
     /// The families that have a phrase, by key. Letters with only unproven mentions have none.
@@ -84,6 +86,20 @@ impl Mentions {
         families.sort_unstable_by(|a, b| a.key.cmp(&b.key));
         families
     }
+}
+
+fn most_popular(texts: &Strings, entries: Vec<Entry>, most: usize) -> (Vec<PhraseRef<'_>>, Cutoff) {
+    let mut phrases = Vec::with_capacity(entries.len());
+    for_each_family(texts, entries, |family| phrases.extend_from_slice(family));
+
+    let mut cutoff = Cutoff { kept: phrases.len().min(most) as u64, ..Cutoff::default() };
+    if phrases.len() > most {
+        cutoff.dropped = (phrases.len() - most) as u64;
+        phrases.select_nth_unstable_by(most, PhraseRef::by_popularity);
+        phrases.truncate(most);
+        cutoff.floor = phrases.iter().map(|phrase| phrase.score).fold(f64::MAX, f64::min);
+    }
+    (phrases, cutoff)
 }
 
 fn for_each_family<'a>(texts: &'a Strings, mut entries: Vec<Entry>, mut each: impl FnMut(&[PhraseRef<'a>])) {

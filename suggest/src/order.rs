@@ -2,11 +2,12 @@
 
 use std::fmt;
 
+use api::IndexSettings;
 use either::Either;
 use smallvec::SmallVec;
 
 use crate::text::Word;
-use crate::{Blocklist, Query};
+use crate::{Blocklist, Promotions, Query};
 
 const MAX_SUGGESTIONS: usize = 10;
 /// Typed marks are judged among this many of the most popular matches in each [`Place`].
@@ -42,6 +43,13 @@ pub(crate) trait Candidate: PartialEq {
 pub(crate) trait Source {
     type Candidate: Candidate;
 
+    fn settings(&self) -> &IndexSettings;
+
+    /// Whether it already leaves out what the blocklist hides.
+    fn is_screened(&self) -> bool {
+        false
+    }
+
     /// Finds nothing in a way that it does not offer.
     fn search(&self, query: &Query, way: Way) -> impl Matches<Candidate = Self::Candidate>;
 }
@@ -73,6 +81,11 @@ impl Suggestions {
     pub fn is_empty(&self) -> bool {
         self.ends.is_empty()
     }
+
+    fn push(&mut self, phrase: &impl Candidate) {
+        phrase.write_text(&mut self.joined);
+        self.ends.push(self.joined.len());
+    }
 }
 
 impl fmt::Debug for Suggestions {
@@ -82,26 +95,36 @@ impl fmt::Debug for Suggestions {
 }
 
 /// Answers in the first way that finds anything.
-pub(crate) fn suggest(source: &impl Source, query: &Query, limit: usize, blocklist: &Blocklist) -> Suggestions {
+pub(crate) fn suggest(
+    source: &impl Source,
+    query: &Query,
+    limit: usize,
+    blocklist: &Blocklist,
+    promotions: &Promotions,
+) -> Suggestions {
     let limit = limit.min(MAX_SUGGESTIONS);
     if query.is_too_short() || limit == 0 {
         return Suggestions::default();
     }
-    let attempt = |query: &Query, way| Some(pick(source, query, way, limit, blocklist)).filter(|best| !best.is_empty());
+    let promotions = promotions.source(source.settings());
+    let attempt = |query: &Query, way| {
+        let promoted = promotions.as_ref().map(|it| pick(it, query, way, limit, blocklist)).unwrap_or_default();
+        Some(join(&promoted, &pick(source, query, way, limit, blocklist), limit)).filter(|best| !best.is_empty())
+    };
     let mut typos = (1..=MAX_TYPOS).take_while(|typos| query.has_letters(typos * LETTERS_PER_TYPO));
-    let best = attempt(query, Way::AsTyped)
+    attempt(query, Way::AsTyped)
         .or_else(|| attempt(&query.with_sign_as_gap()?, Way::AsTyped))
         .or_else(|| attempt(query, Way::AnyOrder))
-        .or_else(|| typos.find_map(|typos| attempt(query, Way::Typos(typos))));
+        .or_else(|| typos.find_map(|typos| attempt(query, Way::Typos(typos))))
+        .unwrap_or_default()
+}
 
+fn join(promoted: &[impl Candidate], others: &[impl Candidate], limit: usize) -> Suggestions {
     let mut suggestions = Suggestions::default();
-    if let Some(best) = best {
-        suggestions.joined.reserve(64 * best.len());
-        for candidate in &best {
-            candidate.write_text(&mut suggestions.joined);
-            suggestions.ends.push(suggestions.joined.len());
-        }
-    }
+    suggestions.joined.reserve(64 * others.len());
+    promoted.iter().for_each(|phrase| suggestions.push(phrase));
+    let others = others.iter().filter(|other| !promoted.iter().any(|phrase| phrase.words().eq(other.words())));
+    others.take(limit - promoted.len()).for_each(|phrase| suggestions.push(phrase));
     suggestions
 }
 
@@ -109,7 +132,7 @@ type Picks<C> = SmallVec<[C; MAX_SUGGESTIONS]>;
 
 /// Candidates arrive by place and then by popularity, so it only remains to hold back those without the typed marks.
 fn pick<S: Source>(source: &S, query: &Query, way: Way, limit: usize, blocklist: &Blocklist) -> Picks<S::Candidate> {
-    let is_allowed = |found: &S::Candidate| !blocklist.hides_candidate(found);
+    let is_allowed = |found: &S::Candidate| source.is_screened() || !blocklist.hides_candidate(found);
     let (mut best, mut held_back) = (Picks::new(), Picks::new());
     let mut matches = source.search(query, way);
     for place in [Place::Start, Place::Inside] {

@@ -8,7 +8,7 @@ use super::segment::{Segment, Stored};
 use super::vocabulary::Token;
 use crate::family::PhraseRef;
 use crate::order::Candidate;
-use crate::{Blocklist, Family, Phrase};
+use crate::{Blocklist, Family, Folded, Phrase};
 
 /// Each layer is at least this many times the size of the next. So there are few, and a phrase is seldom merged.
 const GROWTH: usize = 3;
@@ -36,6 +36,10 @@ impl Layer {
     /// The current phrases, most popular first.
     pub fn phrases(&self) -> impl Iterator<Item = Stored<'_>> {
         self.segment.phrases().filter(|phrase| self.current.shows(phrase.start))
+    }
+
+    fn family(&self, key: &Folded) -> impl Iterator<Item = Stored<'_>> {
+        self.segment.family(key.as_str()).filter(|phrase| self.current.shows(phrase.start))
     }
 
     fn without(&self, gone: &[Stored]) -> Self {
@@ -96,7 +100,7 @@ impl Layers {
             let first_added = added.len();
             added.extend(family.phrases.iter().map(Phrase::borrowed));
             for (layer, gone) in self.all.iter().zip(&mut gone) {
-                for old in layer.segment.family(family.key.as_str()).filter(|old| layer.current.shows(old.start)) {
+                for old in layer.family(&family.key) {
                     match added[first_added..].iter().position(|new| is_same(old, new)) {
                         Some(unchanged) => drop(added.swap_remove(first_added + unchanged)),
                         None => gone.push(old),
@@ -113,12 +117,20 @@ impl Layers {
         Self { all, blocklist: self.blocklist.clone() }
     }
 
-    /// One segment that holds just the current phrases.
-    pub fn flattened(&self, match_inside: bool) -> Arc<Segment> {
-        match self.all.as_slice() {
-            [only] if only.len == only.segment.len() => Arc::clone(&only.segment),
-            all => Arc::new(build::segment(Vec::new(), all, match_inside)),
-        }
+    /// The largest segment.
+    pub fn base(&self) -> Arc<Segment> {
+        self.all.first().map_or_else(|| Arc::new(build::segment(Vec::new(), &[], false)), |it| Arc::clone(&it.segment))
+    }
+
+    /// The family of each phrase that has left [`Self::base`] or is not in it.
+    pub fn changes_to_base(&self) -> impl Iterator<Item = Family> {
+        let gone =
+            self.all.iter().take(1).flat_map(|base| base.segment.phrases().filter(|it| !base.current.shows(it.start)));
+        gone.chain(self.all.iter().skip(1).flat_map(Layer::phrases)).map(|changed| {
+            let key = Folded::new(&changed.owned().text);
+            let phrases = self.all.iter().flat_map(|layer| layer.family(&key)).map(Stored::owned).collect();
+            Family { key, phrases }
+        })
     }
 }
 
@@ -141,7 +153,6 @@ fn layers_to_keep(layers: &[Layer], added: usize) -> usize {
 #[cfg(test)]
 mod tests {
     use super::*;
-    use crate::Folded;
 
     fn family(number: usize, score: Option<f64>) -> Family {
         let text = format!("phrase {number}");

@@ -14,6 +14,7 @@ mod interleave;
 mod layers;
 mod mask;
 mod minima;
+mod promotions;
 mod readings;
 mod search;
 mod segment;
@@ -31,6 +32,7 @@ use api::IndexSettings;
 use arc_swap::ArcSwap;
 
 use self::layers::Layers;
+pub use self::promotions::Promotions;
 use self::search::View;
 use self::segment::Segment;
 pub use self::snapshot::SnapshotError;
@@ -56,13 +58,20 @@ impl Index {
 
     /// The best phrases for a query: `limit` of them, and at most ten.
     pub fn suggest(&self, query: &Query, limit: usize, blocklist: &Blocklist) -> Suggestions {
+        self.suggest_promoting(query, limit, blocklist, &Promotions::default())
+    }
+
+    /// As [`Self::suggest`], after the promoted phrases that match and are not blocked.
+    pub fn suggest_promoting(
+        &self,
+        query: &Query,
+        limit: usize,
+        blocklist: &Blocklist,
+        promotions: &Promotions,
+    ) -> Suggestions {
         let layers = self.layers.load();
         let view = View { layers: &layers, settings: &self.settings, prepared: layers.blocklist.is(blocklist) };
-        if view.prepared {
-            order::suggest(&view, query, limit, &Blocklist::default())
-        } else {
-            order::suggest(&view, query, limit, blocklist)
-        }
+        order::suggest(&view, query, limit, blocklist, promotions)
     }
 
     /// Replaces the phrases of each family, all at one instant. Of two families with one key, the later counts.
@@ -103,14 +112,32 @@ impl Index {
         &self.settings
     }
 
-    /// Writes the phrases and settings. An index that has changed is first merged, which costs a build.
-    pub fn write_snapshot(&self, out: impl io::Write) -> io::Result<()> {
-        snapshot::write(&self.layers.load_full().flattened(self.settings.match_inside), &self.settings, out)
+    /// The index as it is now, to be copied elsewhere.
+    pub fn snapshot(&self) -> Snapshot {
+        Snapshot { layers: self.layers.load_full(), settings: self.settings.clone() }
     }
 
-    /// Reads what [`Self::write_snapshot`] wrote, to the end of the input.
+    /// Reads what [`Snapshot::write`] wrote, to the end of the input.
     pub fn read_snapshot(input: impl io::Read) -> Result<Index, SnapshotError> {
         snapshot::read(input).map(|(segment, settings)| Self::from_segment(segment, settings))
+    }
+}
+
+/// An index at one instant, in two parts so that copying it costs neither a merge nor memory.
+pub struct Snapshot {
+    layers: Arc<Layers>,
+    settings: IndexSettings,
+}
+
+impl Snapshot {
+    /// Writes the settings, and the phrases without [`Self::changes`].
+    pub fn write(&self, out: impl io::Write) -> io::Result<()> {
+        snapshot::write(&self.layers.base(), &self.settings, out)
+    }
+
+    /// What to apply to the written part. An index that has never changed has none. A family may come several times.
+    pub fn changes(&self) -> impl Iterator<Item = Family> {
+        self.layers.changes_to_base()
     }
 }
 

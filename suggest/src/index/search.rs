@@ -24,6 +24,14 @@ pub(super) struct View<'a> {
 impl<'a> Source for View<'a> {
     type Candidate = Stored<'a>;
 
+    fn settings(&self) -> &IndexSettings {
+        self.settings
+    }
+
+    fn is_screened(&self) -> bool {
+        self.prepared
+    }
+
     fn search(&self, query: &Query, way: Way) -> impl Matches<Candidate = Stored<'a>> {
         let layers = self.layers.all.iter().filter_map(|layer| self.search_layer(layer, query, way)).collect();
         Search { layers, match_inside: self.settings.match_inside }

@@ -4,6 +4,7 @@ use std::ops::Range;
 
 use super::suffixes::Suffixes;
 use super::vocabulary::{Span, Token, Vocabulary};
+use crate::Phrase;
 use crate::order::{Candidate, Place};
 use crate::text::Word;
 
@@ -115,6 +116,10 @@ impl<'a> Stored<'a> {
 
     fn pieces(self) -> impl Iterator<Item = &'a str> {
         self.tokens().map(move |token| self.segment.vocabulary.shown(token))
+    }
+
+    pub fn owned(self) -> Phrase {
+        Phrase { text: self.pieces().collect(), score: self.score(), in_catalog: self.in_catalog() }
     }
 
     pub fn bytes(self) -> impl Iterator<Item = u8> {

@@ -2,9 +2,11 @@
 
 use std::collections::BTreeMap;
 
+use api::IndexSettings;
 use autocomplete_suggest::{Blocklist, Index};
 use serde::Deserialize;
 
+use crate::sets::Store;
 use crate::{answer, index, mentions, snapshot, term};
 
 #[derive(Deserialize)]
@@ -32,6 +34,11 @@ fn every_rule_holds() {
             for (query, expected) in &case.answers {
                 assert_eq!(&answer(&index, query, 10, &blocklist), expected, "{}: {query:?}, {path}", case.rule);
             }
+        }
+
+        let store = Store::new(mentions(&phrases), &IndexSettings::default());
+        for (query, expected) in case.answers.iter().filter(|_| !case.rule.ends_with("when nothing else matches")) {
+            assert_eq!(&store.answer(query, &blocklist), expected, "{}: {query:?}, sets", case.rule);
         }
     }
 }

@@ -7,6 +7,8 @@ mod files;
 mod lookup;
 mod merging;
 mod model;
+mod promotions;
+mod sets;
 mod snapshots;
 mod text;
 
@@ -44,6 +46,6 @@ fn top(index: &Index, query: &str) -> Vec<String> {
 
 fn snapshot(index: &Index) -> Vec<u8> {
     let mut bytes = Vec::new();
-    index.write_snapshot(&mut bytes).unwrap();
+    index.snapshot().write(&mut bytes).unwrap();
     bytes
 }

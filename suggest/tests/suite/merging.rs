@@ -64,8 +64,8 @@ fn the_most_popular_phrases_are_kept() {
     let keep = |max_phrases| mentions(&phrases).into_index(&IndexSettings { max_phrases, ..IndexSettings::default() });
     let (index, cutoff) = keep(2);
     assert_eq!(top(&index, "ao"), ["ao a", "ao b"]);
-    assert_eq!(cutoff, Cutoff { dropped: 2, floor: 2.0 });
-    assert_eq!(keep(4).1, Cutoff { dropped: 0, floor: 0.0 });
+    assert_eq!(cutoff, Cutoff { kept: 2, dropped: 2, floor: 2.0 });
+    assert_eq!(keep(4).1, Cutoff { kept: 4, dropped: 0, floor: 0.0 });
 }
 
 fn mention() -> impl Strategy<Value = Mention> {

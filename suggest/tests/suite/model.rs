@@ -1,4 +1,4 @@
-//! The index against a model that reads every phrase, through random changes, blocks and snapshots.
+//! The index and the sets against a model that reads every phrase, through random changes, blocks and snapshots.
 
 use std::collections::BTreeMap;
 
@@ -8,6 +8,7 @@ use proptest::collection::vec;
 use proptest::prelude::*;
 use proptest::sample::select;
 
+use crate::sets::Store;
 use crate::{answer, seeded, snapshot, term};
 
 /// Few and alike, so that phrases collide. No word has two marks, so a typed mark agrees only with itself.
@@ -240,6 +241,7 @@ proptest! {
     ) {
         let settings = IndexSettings { match_inside, any_word_order, typo_tolerance, ..IndexSettings::default() };
         let mut index = collect(&first).into_index(&settings).0;
+        let mut store = Store::new(collect(&first), &settings);
         let families = collect(&first).into_families().into_iter().map(|family| (family.key, family.phrases)).collect();
         let (mut model, mut blocklist) = (Model { settings, families }, Blocklist::default());
 
@@ -258,18 +260,27 @@ proptest! {
                         index.prepare(&blocklist);
                     }
                 }
-                Step::Reload => index = Index::read_snapshot(snapshot(&index).as_slice()).unwrap(),
+                Step::Reload => {
+                    let copy = Index::read_snapshot(snapshot(&index).as_slice()).unwrap();
+                    copy.apply(index.snapshot().changes().collect());
+                    index = copy;
+                }
             }
             model.families.extend(changes.iter().map(|family| (family.key.clone(), family.phrases.clone())));
             index.apply(changes.clone());
+            store.apply(&changes);
             index.apply(changes);
 
             prop_assert_eq!(index.len(), model.families.values().flatten().count());
+            prop_assert_eq!(store.phrases, index.len());
             let listed = model.listed(&blocklist);
+            let exact = IndexSettings { any_word_order: false, typo_tolerance: false, ..model.settings.clone() };
+            let exact = Model { settings: exact, families: BTreeMap::new() };
             for query in queries {
                 let expected = model.answer(&listed, &query);
                 prop_assert_eq!(answer(&index, &query, 10, &blocklist), &expected[..], "{:?}", query);
                 prop_assert_eq!(answer(&index, &query, 5, &blocklist), &expected[..expected.len().min(5)], "{:?}", query);
+                prop_assert_eq!(store.answer(&query, &blocklist), exact.answer(&listed, &query), "sets: {:?}", query);
             }
         }
     }
