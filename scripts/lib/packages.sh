@@ -8,6 +8,8 @@ install_packages() {
   link_tools kubernetes kube-{apiserver,controller-manager,scheduler,proxy} kubelet kubectl helm coredns
   install_conda redis redis-server
   link_tools redis redis-server redis-cli
+  install_conda valkey valkey-server
+  link_tools valkey valkey-server
   install_kafka
   install_rust
 }
