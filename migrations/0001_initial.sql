@@ -14,15 +14,18 @@ CREATE TABLE autocomplete.index (
 
 -- What servers are told. It has its own row so that a block never waits behind a large write.
 CREATE TABLE autocomplete.control (
-    index_id           bigint PRIMARY KEY,
-    spec               json,                       -- the resource and generation that spec_terms came from
-    spec_terms         json   NOT NULL DEFAULT '[]',
-    blocklist_revision bigint NOT NULL DEFAULT 0,
-    blocklist_cleared  bigint NOT NULL DEFAULT 0,  -- the latest revision that may have been posted to Redis
-    active             text,
-    route_revision     bigint NOT NULL DEFAULT 0,
-    trial              json,
-    trial_revision     bigint NOT NULL DEFAULT 0
+    index_id            bigint PRIMARY KEY,
+    spec                json,                          -- the resource and generation that spec_terms came from
+    spec_terms          json   NOT NULL DEFAULT '[]',
+    blocklist_revision  bigint NOT NULL DEFAULT 0,
+    blocklist_cleared   bigint NOT NULL DEFAULT 0,     -- the latest revision that may have been posted to Redis
+    unswept             text[] NOT NULL DEFAULT '{}',  -- changed terms whose phrases have not been logged yet
+    promotions          json   NOT NULL DEFAULT '{"spec": [], "api": []}',
+    promotions_revision bigint NOT NULL DEFAULT 0,
+    active              text,
+    route_revision      bigint NOT NULL DEFAULT 0,
+    trial               json,
+    trial_revision      bigint NOT NULL DEFAULT 0
 );
 
 -- Terms blocked through the admin API.

@@ -12,7 +12,7 @@ use axum::{Router, routing::get};
 use keyspace::{Keyspace, RedisAccess};
 use prometheus_client::registry::Registry;
 use serde::de::DeserializeOwned;
-use server::Server;
+use server::{Server, Siblings};
 
 use crate::http::{self, Shutdown};
 
@@ -74,9 +74,10 @@ pub async fn server(listeners: Listeners) -> anyhow::Result<()> {
     let (mut registry, shutdown) = (http::registry(), Shutdown::on_signal(LINGER)?);
     let server = Server::new(&mut registry);
     let routes = server.routes(&config.allowed_origins);
+    let siblings = Siblings::new(config.siblings, &redis_access()?);
     tokio::select! {
-        () = server.follow(keyspace(&config.index)?, required(env::POD_NAME)?) => Ok(()),
-        served = listeners.serve(routes, server.operator_routes(), registry, &shutdown) => served,
+        () = server.follow(keyspace(&config.index)?, required(env::POD_NAME)?, &siblings) => Ok(()),
+        served = listeners.serve(routes, server.internal_routes(&siblings), registry, &shutdown) => served,
     }
 }
 
@@ -138,7 +139,12 @@ fn config<T: DeserializeOwned>() -> anyhow::Result<T> {
 }
 
 fn keyspace(index: &IndexId) -> anyhow::Result<Keyspace> {
-    Ok(Keyspace::new(index, &RedisAccess { url: required(env::REDIS_URL)?, authority: optional(env::REDIS_CA) })?)
+    Ok(Keyspace::new(index, &redis_access()?)?)
+}
+
+fn redis_access() -> anyhow::Result<RedisAccess> {
+    let cluster = optional(env::REDIS_CLUSTER).is_some_and(|flag| flag == "true");
+    Ok(RedisAccess { url: required(env::REDIS_URL)?, authority: optional(env::REDIS_CA), cluster })
 }
 
 fn database(index: &IndexId) -> anyhow::Result<Database> {

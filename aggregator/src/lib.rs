@@ -15,10 +15,13 @@ mod metrics;
 mod publisher;
 mod report;
 
-use std::sync::{Arc, atomic::AtomicBool};
+use std::{
+    collections::HashSet,
+    sync::{Arc, Mutex, atomic::AtomicBool},
+};
 
 use anyhow::ensure;
-use api::LearningSettings;
+use api::{LearningSettings, VersionId};
 use axum::Router;
 pub use build::build;
 pub use db::{Database, PostgresAccess};
@@ -52,6 +55,8 @@ struct Shared {
     /// These wake the publisher's loops ahead of their next round.
     notices_changed: Notify,
     phrases_changed: Notify,
+    /// The versions whose keys this process is deleting.
+    deleting: Mutex<HashSet<VersionId>>,
     faults: Faults,
     intake: mpsc::Sender<intake::Request>,
 }
@@ -90,6 +95,7 @@ impl Aggregator {
             ready: AtomicBool::new(false),
             notices_changed: Notify::new(),
             phrases_changed: Notify::new(),
+            deleting: Mutex::default(),
             faults: Faults::default(),
             intake,
         });

@@ -2,7 +2,7 @@
 
 use std::time::Duration;
 
-use api::{AggregatorReport, Problem, Reason, StoreReport, VersionReport};
+use api::{AggregatorReport, Placement, Problem, Reason, StoreReport, VersionReport};
 use tokio::time::{Instant, timeout_at};
 
 use crate::{
@@ -32,14 +32,15 @@ async fn store(shared: &Shared, by: Deadline) -> Result<StoreReport, Problem> {
     let Shared { db, keyspace, .. } = shared;
     // A build writes its row before its keys. Reading in the other order never takes it for a stray.
     let (mut strays, routed) = by.redis(async { Ok((keyspace.versions().await?, keyspace.routed().await?)) }).await?;
-    let (control, stored) = by.postgres(async { Ok((db.control().await?, db.versions().await?)) }).await?;
+    let read = async { Ok((db.control().await?, db.versions().await?, db.promotions().await?.value.spec)) };
+    let (control, stored, promotions) = by.postgres(read).await?;
     strays.retain(|stray| stored.iter().all(|version| version.id != *stray));
     let mut versions = Vec::new();
     for version in stored {
         versions.push(describe(shared, version, by).await?);
     }
     let active = control.active();
-    Ok(StoreReport { spec: control.spec, active, routed, trial: control.trial.value.0, versions, strays })
+    Ok(StoreReport { spec: control.spec, promotions, active, routed, trial: control.trial.value.0, versions, strays })
 }
 
 async fn describe(
@@ -58,7 +59,12 @@ async fn describe(
         match by.redis(inspection).await? {
             Err(error) => damage = Some(error.to_string()),
             Ok(head) if by.postgres(db.continues(head.revision)).await? => {
-                wear = worn(&version.details, head.changed, clock::now()).map(String::from);
+                // Sets do not wear, but a rebuild is the quicker way through a large import.
+                let changed = match version.details.recipe.index.placement {
+                    Placement::Pod => head.changed,
+                    Placement::Redis => by.postgres(db.backlog(head.revision)).await?,
+                };
+                wear = worn(&version.details, changed, clock::now()).map(String::from);
             }
             Ok(_) => damage = Some("PostgreSQL was restored, or Redis fell too far behind it".into()),
         }

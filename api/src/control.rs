@@ -13,12 +13,22 @@ pub const DIRECTIVE_PATH: &str = "/directive";
 pub enum Directive {
     /// Replaces the spec's blocked terms, unless a later generation already did. No server is ready before the first.
     Blocklist { spec: SpecStamp, terms: Vec<BlockedTerm> },
+    /// Replaces the promotions of the spec's sales, highest first. If it comes late, the next report shows that.
+    Promotions(Vec<Promotion>),
     /// Has one server load a version beside the live one without serving it, or ends the trial.
     Trial(Option<Trial>),
     /// Makes a verified version the live one, unless a higher number already is, and ends any trial.
     Activate(VersionId),
     /// Deletes a version from PostgreSQL and Redis. Ignored for a live one.
     Retire(VersionId),
+}
+
+/// A phrase that ranks first wherever it matches. Servers begin and end it by their own clock, at these Unix seconds.
+#[derive(Clone, Debug, PartialEq, Eq, Serialize, Deserialize)]
+pub struct Promotion {
+    pub phrase: String,
+    pub from: Option<i64>,
+    pub until: Option<i64>,
 }
 
 /// Which edit of which resource.

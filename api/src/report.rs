@@ -2,7 +2,7 @@
 
 use serde::{Deserialize, Serialize};
 
-use crate::{Recipe, SpecStamp, Trial, VersionId};
+use crate::{Promotion, Recipe, SpecStamp, Trial, VersionId};
 
 /// `GET` this on a pod's metrics port, ready or not. It answers within three seconds.
 pub const REPORT_PATH: &str = "/report";
@@ -29,6 +29,8 @@ pub struct ServerReport {
     pub phrases: u64,
     /// A version on trial that this server has loaded and brought up to date.
     pub tried: Option<VersionId>,
+    /// The version that answers shoppers, if Redis lacked one of its sets.
+    pub lost: Option<VersionId>,
     pub problems: Vec<Problem>,
 }
 
@@ -44,6 +46,8 @@ pub struct AggregatorReport {
 pub struct StoreReport {
     /// The spec whose blocked terms are stored.
     pub spec: Option<SpecStamp>,
+    /// The spec's promotions, as stored.
+    pub promotions: Vec<Promotion>,
     /// The live version, according to PostgreSQL.
     pub active: Option<VersionId>,
     /// The version that Redis sends servers to. It follows `active` within a second, unless the database was

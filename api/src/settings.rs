@@ -91,7 +91,7 @@ impl Default for LearningSettings {
 }
 
 /// A word or phrase that hides every suggestion that holds it.
-#[derive(Clone, Debug, Default, PartialEq, Eq, Serialize, Deserialize, JsonSchema)]
+#[derive(Clone, Debug, Default, PartialEq, Eq, Hash, Serialize, Deserialize, JsonSchema)]
 #[serde(rename_all = "camelCase")]
 pub struct BlockedTerm {
     /// The words to hide. They match as whole words, with the same marks.

@@ -23,7 +23,8 @@ impl Keys {
         format!("{}versions", self.prefix)
     }
 
-    /// A set of a version's chunks, so that they can be deleted without a scan.
+    /// A set that names a version's [parts](Self::part), so that they can be deleted without a scan. Each member is a
+    /// batch of names, one a line.
     pub fn inventory(&self, version: VersionId) -> String {
         self.together(version, "keys")
     }
@@ -38,8 +39,14 @@ impl Keys {
         [self.manifest(version), self.together(version, "changed"), self.together(version, "families")]
     }
 
-    pub fn chunk(&self, VersionId { number, nonce }: VersionId, position: usize) -> String {
-        format!("{}v{number}:{nonce:08x}:snapshot:{position}", self.prefix)
+    /// A [chunk](Self::chunk_name) of a snapshot, or the sorted set of a prefix. Folded text has no braces, so parts
+    /// spread over a cluster's slots.
+    pub fn part(&self, VersionId { number, nonce }: VersionId, name: &str) -> String {
+        format!("{}v{number}:{nonce:08x}:{name}", self.prefix)
+    }
+
+    pub fn chunk_name(position: usize) -> String {
+        format!("snapshot:{position}")
     }
 
     /// The braces put keys that one script touches in one cluster slot.

@@ -1,19 +1,13 @@
 //! Small values outside the versions. Each carries a revision, so neither a writer nor a reader ever steps back.
 
-use std::sync::LazyLock;
-
-use api::{BlockedTerm, Revision, Trial, VersionId};
-use redis::{Cmd, Script};
+use api::{BlockedTerm, Promotion, Revision, Trial, VersionId};
+use redis::Cmd;
 use serde::{Deserialize, Serialize, de::DeserializeOwned};
 
-use crate::{Error, Keyspace, Result};
+use crate::{Error, Keyspace, Result, connection::eval};
 
-static POST: LazyLock<Script> = LazyLock::new(|| on_notice(include_str!("lua/post.lua")));
-static READ: LazyLock<Script> = LazyLock::new(|| on_notice(include_str!("lua/notice.lua")));
-
-fn on_notice(body: &str) -> Script {
-    Script::new(&[include_str!("lua/history.lua"), body].concat())
-}
+const POST: &str = concat!(include_str!("lua/history.lua"), include_str!("lua/post.lua"));
+const READ: &str = concat!(include_str!("lua/history.lua"), include_str!("lua/notice.lua"));
 
 pub trait Notice: Serialize + DeserializeOwned {
     const NAME: &str;
@@ -36,6 +30,25 @@ impl Notice for BlockedTerms {
     const NAME: &str = "blocklist";
 }
 
+/// The promotions, by where each was set.
+#[derive(Clone, Debug, Default, Serialize, Deserialize)]
+pub struct PromotedPhrases {
+    pub spec: Vec<Promotion>,
+    pub api: Vec<Promotion>,
+}
+
+impl PromotedPhrases {
+    /// Those in force at a time in Unix seconds, highest first.
+    pub fn at(&self, now: i64) -> Vec<String> {
+        let in_force = |it: &&Promotion| it.from.is_none_or(|from| from <= now) && it.until.is_none_or(|end| now < end);
+        self.spec.iter().chain(&self.api).filter(in_force).map(|promotion| promotion.phrase.clone()).collect()
+    }
+}
+
+impl Notice for PromotedPhrases {
+    const NAME: &str = "promotions";
+}
+
 /// The version that servers answer from.
 #[derive(Clone, Copy, Debug, Serialize, Deserialize)]
 pub struct Route(pub VersionId);
@@ -52,7 +65,7 @@ impl Notice for TrialNotice {
     const NAME: &str = "trial";
 }
 
-#[derive(Clone, Debug)]
+#[derive(Clone, Debug, Serialize, Deserialize)]
 pub struct Posted<T> {
     pub revision: Revision,
     pub value: T,
@@ -72,13 +85,13 @@ impl Keyspace {
     /// Writes the notice unless Redis has a later one.
     pub async fn post<T: Notice>(&self, notice: &Posted<T>) -> Result<()> {
         let value = serde_json::to_string(&notice.value).expect("notices are plain data");
-        self.redis.invoke(POST.key(self.keys.notice(T::NAME)).arg(notice.revision.0).arg(value)).await
+        self.redis.run(eval(POST, &[self.keys.notice(T::NAME)]).arg(notice.revision.0).arg(value)).await
     }
 
     /// Cheap enough to poll.
     pub async fn notice<T: Notice>(&self, known: Revision) -> Result<Found<T>> {
         let (revision, is_fresh, json): (i64, bool, Option<String>) =
-            self.redis.invoke(READ.key(self.keys.notice(T::NAME)).arg(known.0)).await?;
+            self.redis.run(eval(READ, &[self.keys.notice(T::NAME)]).arg(known.0)).await?;
         let value = json.map(|json| serde_json::from_str(&json)).transpose();
         let (revision, value) = (Revision(revision), value.map_err(|cause| Error::unreadable(T::NAME, cause))?);
         Ok(Found { revision, is_fresh, news: value.map(|value| Posted { revision, value }) })
@@ -100,7 +113,8 @@ impl Keyspace {
         for version in self.versions().await? {
             self.delete_version(version).await?;
         }
-        let notices = [BlockedTerms::NAME, Route::NAME, TrialNotice::NAME].map(|name| self.keys.notice(name));
+        let notices = [BlockedTerms::NAME, PromotedPhrases::NAME, Route::NAME, TrialNotice::NAME]
+            .map(|name| self.keys.notice(name));
         self.redis.run(&Cmd::unlink(&notices)).await
     }
 }

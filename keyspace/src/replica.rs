@@ -1,43 +1,75 @@
-//! A version held in memory and kept up to date.
+//! A version as a reader holds it, whatever its placement.
 
-use std::{
-    io::{self, Cursor, Read},
-    sync::Arc,
-};
+use std::{sync::Arc, time::Duration};
 
 use api::{Revision, VersionId};
-use redis::Cmd;
-use suggest::{Family, Index};
-use tokio::{sync::mpsc, task::spawn_blocking};
+use suggest::{Blocklist, Family, Index, Promotions, Query, Suggestions};
+use tokio::task::spawn_blocking;
 
-use crate::{Error, Keyspace, Result};
+use crate::{Keyspace, Result, SetCache, versions::Contents};
 
 /// Bounds what a replica that is far behind holds before it applies it.
 const BATCH_BYTES: usize = 4 << 20;
 
+/// Where the phrases are. Each carries its settings, so a version's settings and data switch together.
+#[derive(Clone)]
+pub enum Lookup {
+    Memory(Arc<Index>),
+    Redis(Arc<SetCache>),
+}
+
+#[derive(Clone, Copy)]
+pub struct Question<'a> {
+    pub query: &'a Query,
+    pub limit: usize,
+    pub blocklist: &'a Blocklist,
+    pub promotions: &'a Promotions,
+}
+
+pub struct Answer {
+    pub suggestions: Suggestions,
+    /// Redis did not give all that was needed in time, so the suggestions may be old or too few.
+    pub degraded: bool,
+}
+
+impl Lookup {
+    pub async fn suggest(&self, question: Question<'_>, patience: Duration) -> Answer {
+        let Question { query, limit, blocklist, promotions } = question;
+        match self {
+            Self::Memory(index) => {
+                Answer { suggestions: index.suggest_promoting(query, limit, blocklist, promotions), degraded: false }
+            }
+            Self::Redis(cache) => cache.suggest(question, patience).await,
+        }
+    }
+}
+
+#[derive(Clone)]
 pub struct Replica {
     pub version: VersionId,
-    pub index: Arc<Index>,
-    /// Every change up to here is in the index.
+    pub lookup: Lookup,
+    /// Every change up to here is in the lookup.
     pub revision: Revision,
+    pub phrases: u64,
 }
 
 impl Replica {
-    /// Streams the version's snapshot into memory, without the changes since.
+    pub fn of_index(version: VersionId, revision: Revision, index: Index) -> Self {
+        Self { version, revision, phrases: index.len() as u64, lookup: Lookup::Memory(index.into()) }
+    }
+
+    /// A snapshot comes without the changes since.
     pub async fn load(keyspace: &Keyspace, version: VersionId) -> Result<Self> {
         let manifest = keyspace.manifest(version).await?;
-        let (sender, receiver) = mpsc::channel(4);
-        let reading = spawn_blocking(|| Index::read_snapshot(Chunks { receiver, current: Cursor::default() }));
-        for position in 0..manifest.chunks {
-            let chunk: Option<Vec<u8>> = keyspace.redis.run(&Cmd::get(keyspace.keys.chunk(version, position))).await?;
-            if sender.send(chunk.ok_or(Error::Missing(version))?).await.is_err() {
-                break;
+        Ok(match manifest.contents {
+            Contents::Snapshot { chunks, base } => {
+                Self::of_index(version, base, keyspace.read_snapshot(version, chunks).await?)
             }
-        }
-        drop(sender);
-        let index = reading.await.expect("a panic ends the process");
-        let index = index.map_err(|cause| Error::unreadable(version, cause))?;
-        Ok(Self { version, index: Arc::new(index), revision: manifest.base })
+            Contents::Sets { settings, .. } => {
+                let lookup = Lookup::Redis(SetCache::open(keyspace, version, settings).await?.into());
+                Self { version, lookup, revision: manifest.revision, phrases: manifest.phrases }
+            }
+        })
     }
 
     /// Applies changes until there are no more.
@@ -48,6 +80,11 @@ impl Replica {
 
     /// Applies one batch of changes, and says whether that was the last.
     pub async fn advance(&mut self, keyspace: &Keyspace) -> Result<bool> {
+        let Lookup::Memory(index) = &self.lookup else {
+            let manifest = keyspace.manifest(self.version).await?;
+            (self.revision, self.phrases) = (self.revision.max(manifest.revision), manifest.phrases);
+            return Ok(true);
+        };
         let (mut revision, mut batch, mut finished) = (self.revision, Vec::new(), false);
         let mut bytes = 0;
         while !finished && bytes < BATCH_BYTES {
@@ -58,28 +95,14 @@ impl Replica {
             batch.extend(families);
         }
         if !batch.is_empty() {
-            let index = self.index.clone();
+            let index = index.clone();
             spawn_blocking(move || index.apply(batch)).await.expect("a panic ends the process");
         }
-        self.revision = revision;
+        (self.revision, self.phrases) = (revision, index.len() as u64);
         Ok(finished)
     }
 }
 
 fn text_bytes(family: &Family) -> usize {
     family.key.as_str().len() + family.phrases.iter().map(|phrase| phrase.text.len()).sum::<usize>()
-}
-
-struct Chunks {
-    receiver: mpsc::Receiver<Vec<u8>>,
-    current: Cursor<Vec<u8>>,
-}
-
-impl Read for Chunks {
-    fn read(&mut self, buffer: &mut [u8]) -> io::Result<usize> {
-        if self.current.position() == self.current.get_ref().len() as u64 {
-            self.current = Cursor::new(self.receiver.blocking_recv().unwrap_or_default());
-        }
-        self.current.read(buffer)
-    }
 }

@@ -4,14 +4,16 @@ mod follow;
 mod metrics;
 mod request;
 mod routes;
+mod siblings;
 mod state;
 
 use std::sync::Arc;
 
 use api::{REPORT_PATH, TRAFFIC_PATH};
 use axum::{Json, Router, extract, routing::get};
-use keyspace::Keyspace;
+use keyspace::{Keyspace, Lookup};
 use prometheus_client::registry::Registry;
+pub use siblings::Siblings;
 use suggest::{Blocklist, Index};
 
 use crate::{metrics::Metrics, state::State};
@@ -30,12 +32,13 @@ impl Server {
     pub fn serve_fixed(&self, index: Index, blocklist: Blocklist) {
         index.prepare(&blocklist);
         self.state.set_blocklist(blocklist);
-        self.state.set_index(1, Arc::new(index));
+        self.state.metrics.phrases.set(index.len() as i64);
+        self.state.serve(1, Lookup::Memory(index.into()));
     }
 
-    /// Keeps the index and the blocklist up to date, for ever.
-    pub async fn follow(&self, keyspace: Keyspace, pod: String) {
-        follow::run(&self.state, keyspace, pod).await;
+    /// Keeps the index, the blocklist and the promotions up to date, for ever.
+    pub async fn follow(&self, keyspace: Keyspace, pod: String, siblings: &Siblings) {
+        follow::run(&self.state, &keyspace, pod, siblings).await;
     }
 
     /// What shoppers and probes call.
@@ -43,10 +46,14 @@ impl Server {
         routes::router(self.state.clone(), allowed_origins)
     }
 
-    /// What the operator calls.
-    pub fn operator_routes(&self) -> Router {
+    /// What the operator and the other servers call.
+    pub fn internal_routes(&self, siblings: &Siblings) -> Router {
         let report = async |extract::State(state): extract::State<Arc<State>>| Json(state.report());
         let traffic = async |extract::State(state): extract::State<Arc<State>>| Json(state.metrics.traffic());
-        Router::new().route(REPORT_PATH, get(report)).route(TRAFFIC_PATH, get(traffic)).with_state(self.state.clone())
+        Router::new()
+            .route(REPORT_PATH, get(report))
+            .route(TRAFFIC_PATH, get(traffic))
+            .with_state(self.state.clone())
+            .merge(siblings.routes(self.state.clone()))
     }
 }

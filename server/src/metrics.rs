@@ -16,6 +16,7 @@ use prometheus_client::{
 pub struct Metrics {
     pub answered: Counter,
     pub empty: Counter,
+    pub degraded: Counter,
     pub refused: Counter,
     pub unavailable: Counter,
     pub seconds: Histogram,
@@ -29,11 +30,13 @@ impl Metrics {
     pub fn new(registry: &mut Registry) -> Self {
         let requests = Family::<[(&str, &str); 1], Counter>::default();
         // Looked up once here, so that a request only adds to an atomic.
-        let [answered, empty, refused, unavailable] = ["answered", "empty", "refused", "unavailable"]
-            .map(|outcome| requests.get_or_create_owned(&[("outcome", outcome)]));
+        let [answered, empty, degraded, refused, unavailable] =
+            ["answered", "empty", "degraded", "refused", "unavailable"]
+                .map(|outcome| requests.get_or_create_owned(&[("outcome", outcome)]));
         let metrics = Self {
             answered,
             empty,
+            degraded,
             refused,
             unavailable,
             seconds: Histogram::new(exponential_buckets(0.000_01, 4.0, 8)),
@@ -50,7 +53,10 @@ impl Metrics {
     }
 
     pub fn traffic(&self) -> Traffic {
-        let requests = [&self.answered, &self.empty, &self.refused, &self.unavailable].map(Counter::get).iter().sum();
+        let requests = [&self.answered, &self.empty, &self.degraded, &self.refused, &self.unavailable]
+            .map(Counter::get)
+            .iter()
+            .sum();
         Traffic { process: self.process, uptime_micros: self.started.elapsed().as_micros() as u64, requests }
     }
 }

@@ -1,6 +1,9 @@
 //! The read API.
 
-use std::{sync::Arc, time::Instant};
+use std::{
+    sync::Arc,
+    time::{Duration, Instant},
+};
 
 use axum::{
     Json, Router,
@@ -10,6 +13,7 @@ use axum::{
     response::{IntoResponse, Response},
     routing::get,
 };
+use keyspace::{Answer, Question};
 use serde::{Serialize, Serializer};
 use serde_json::json;
 use suggest::{Query, Suggestions};
@@ -18,6 +22,9 @@ use tower_http::cors::{AllowOrigin, CorsLayer};
 use crate::{request::Request, state::State};
 
 const INDEX_VERSION: HeaderName = HeaderName::from_static("x-index-version");
+const DEGRADED: HeaderName = HeaderName::from_static("x-degraded");
+/// How long a request may wait for Redis.
+const PATIENCE: Duration = Duration::from_millis(30);
 const LOADING: &str = "the index is still loading";
 
 pub fn router(state: Arc<State>, allowed_origins: &[String]) -> Router {
@@ -38,7 +45,7 @@ fn cors(origins: &[String]) -> CorsLayer {
     } else {
         AllowOrigin::list(origins.iter().filter_map(|origin| origin.trim_end_matches('/').parse().ok()))
     };
-    CorsLayer::new().allow_origin(allowed).allow_methods([Method::GET]).expose_headers([INDEX_VERSION])
+    CorsLayer::new().allow_origin(allowed).allow_methods([Method::GET]).expose_headers([INDEX_VERSION, DEGRADED])
 }
 
 async fn ready(extract::State(state): extract::State<Arc<State>>) -> Response {
@@ -52,6 +59,8 @@ struct Reply<'a> {
     suggestions: &'a Suggestions,
     #[serde(skip_serializing_if = "Option::is_none")]
     highlights: Option<Vec<Vec<[u32; 2]>>>,
+    #[serde(skip_serializing_if = "std::ops::Not::not")]
+    degraded: bool,
 }
 
 fn each_phrase<S: Serializer>(suggestions: &Suggestions, serializer: S) -> Result<S::Ok, S::Error> {
@@ -74,19 +83,28 @@ async fn autocomplete(extract::State(state): extract::State<Arc<State>>, http: H
         return refusal(StatusCode::SERVICE_UNAVAILABLE, LOADING);
     };
 
-    let query = Query::new(&request.query);
-    let suggestions = served.index.suggest(&query, request.limit, blocklist);
+    let (query, promotions) = (Query::new(&request.query), state.promotions.load());
+    let question = Question { query: &query, limit: request.limit, blocklist, promotions: &promotions };
+    let Answer { suggestions, degraded } = served.lookup.suggest(question, PATIENCE).await;
     let highlights = request.highlight.then(|| suggestions.iter().map(|phrase| query.highlights(phrase)).collect());
     let mut body = Vec::with_capacity(512);
-    serde_json::to_writer(&mut body, &Reply { query: &request.query, suggestions: &suggestions, highlights })
+    serde_json::to_writer(&mut body, &Reply { query: &request.query, suggestions: &suggestions, highlights, degraded })
         .expect("a reply is plain data");
 
-    let outcome = if suggestions.is_empty() { &metrics.empty } else { &metrics.answered };
+    let outcome = match (degraded, suggestions.is_empty()) {
+        (true, _) => &metrics.degraded,
+        (false, true) => &metrics.empty,
+        (false, false) => &metrics.answered,
+    };
     outcome.inc();
     metrics.seconds.observe(started.elapsed().as_secs_f64());
     let mut response = Response::new(Body::from(body));
     response.headers_mut().insert(header::CONTENT_TYPE, HeaderValue::from_static("application/json"));
     response.headers_mut().insert(INDEX_VERSION, served.version.clone());
+    if degraded {
+        response.headers_mut().insert(DEGRADED, HeaderValue::from_static("true"));
+        response.headers_mut().insert(header::CACHE_CONTROL, HeaderValue::from_static("no-store"));
+    }
     response
 }
 

@@ -13,13 +13,15 @@ use axum::{
 };
 use bytes::Bytes;
 use serde::{Deserialize, Serialize};
-use suggest::{Folded, tidy};
 
-use super::{Admin, Refusal, Reply, patiently};
-use crate::db::Unblocked;
+use super::{
+    Admin, Refusal, Reply,
+    entry::{options, words},
+    patiently,
+};
+use crate::db::Removal;
 
-/// The same limits as in the resource.
-const MAX_TERM_CHARS: usize = 200;
+/// The same limit as in the resource.
 const MAX_EXCEPTIONS: usize = 100;
 
 #[derive(Serialize)]
@@ -55,10 +57,7 @@ pub async fn block(
     term: Result<Path<String>, PathRejection>,
     body: Result<Bytes, BytesRejection>,
 ) -> Reply<Json<Entry>> {
-    let options = match body?.trim_ascii() {
-        [] => Options::default(),
-        json => serde_json::from_slice(json).map_err(|error| Refusal::bad_request(format!("the body: {error}")))?,
-    };
+    let options: Options = options(&body?)?;
     if options.except.len() > MAX_EXCEPTIONS {
         return Err(Refusal::bad_request(format!("except has more than {MAX_EXCEPTIONS} phrases")));
     }
@@ -72,24 +71,13 @@ pub async fn block(
 pub async fn unblock(State(admin): State<Arc<Admin>>, term: Result<Path<String>, PathRejection>) -> Reply<StatusCode> {
     let term = words(&term?)?;
     match patiently(admin.shared.db.unblock(&term)).await? {
-        Unblocked::Done => {
+        Removal::Done => {
             admin.shared.notices_changed.notify_one();
             Ok(StatusCode::NO_CONTENT)
         }
-        Unblocked::NotBlocked => Err(Refusal::new(StatusCode::NOT_FOUND, format!("{term:?} is not blocked"))),
-        Unblocked::InSpec => {
+        Removal::Absent => Err(Refusal::new(StatusCode::NOT_FOUND, format!("{term:?} is not blocked"))),
+        Removal::InSpec => {
             Err(Refusal::new(StatusCode::CONFLICT, format!("{term:?} is in spec.blocklist; remove it there")))
         }
     }
-}
-
-fn words(text: &str) -> Reply<String> {
-    let text = tidy(text);
-    if text.chars().count() > MAX_TERM_CHARS {
-        return Err(Refusal::bad_request(format!("a term may have {MAX_TERM_CHARS} characters")));
-    }
-    if Folded::new(&text).is_empty() {
-        return Err(Refusal::bad_request(format!("{text:?} has no letter or digit")));
-    }
-    Ok(text)
 }

@@ -1,8 +1,10 @@
 //! The admin API, and the operator's calls.
 
 mod blocklist;
+mod entry;
 mod events;
 mod import;
+mod promotions;
 mod refusal;
 
 use std::{
@@ -47,6 +49,8 @@ pub fn routes(shared: Arc<Shared>) -> Router {
         .route("/api/v1/events/{kind}", post(events::record))
         .route("/api/v1/blocklist", get(blocklist::list))
         .route("/api/v1/blocklist/{*term}", put(blocklist::block).delete(blocklist::unblock))
+        .route("/api/v1/promotions", get(promotions::list))
+        .route("/api/v1/promotions/{*phrase}", put(promotions::promote).delete(promotions::demote))
         .fallback(async || Refusal::new(StatusCode::NOT_FOUND, "no such path"))
         .layer(from_fn_with_state(shared, authorize))
         .route("/readyz", get(ready))

@@ -1,20 +1,16 @@
 //! Blocked terms, from the spec and from the admin API. Every write holds the control row's lock.
 
+use std::collections::HashSet;
+
 use anyhow::{Context, Result};
 use api::{BlockedTerm, Revision, SpecStamp};
 use deadpool_postgres::Transaction;
 use keyspace::{BlockedTerms, Posted};
-use suggest::Identity;
+use suggest::{Identity, tidy};
 use tokio_postgres::{Client, types::Json};
 
-use super::{Database, UNPREPARED, begin};
+use super::{Database, Removal, UNPREPARED, begin};
 use crate::hash;
-
-pub enum Unblocked {
-    Done,
-    NotBlocked,
-    InSpec,
-}
 
 /// Spellings of one term are one entry.
 fn key(term: &str) -> i64 {
@@ -43,10 +39,13 @@ impl Database {
             return Ok(());
         }
         // Most edits, such as scaling, leave the terms as they are, and servers need not hear of those.
-        let is_news = stored.is_none() || self.blocklist_in(tx.client()).await?.value.spec != terms;
+        let old = self.blocklist_in(tx.client()).await?.value.spec;
+        let is_news = stored.is_none() || old != terms;
+        let (old, new) = (HashSet::<&BlockedTerm>::from_iter(&old), HashSet::from_iter(terms));
+        let changed = old.symmetric_difference(&new).map(|blocked| tidy(&blocked.term)).collect();
         let sql = "UPDATE autocomplete.control SET spec = $2, spec_terms = $3 WHERE index_id = $1";
         tx.execute_typed(sql, params![self.id, Json(spec), Json(terms)]).await?;
-        if is_news { self.commit_blocklist(tx, Revision::default()).await } else { Ok(tx.commit().await?) }
+        if is_news { self.commit_blocklist(tx, Revision::default(), changed).await } else { Ok(tx.commit().await?) }
     }
 
     pub(crate) async fn block(&self, term: &BlockedTerm) -> Result<()> {
@@ -56,23 +55,23 @@ impl Database {
         let sql = "INSERT INTO autocomplete.blocked_term VALUES ($1, $2, $3)
                    ON CONFLICT (index_id, phrase) DO UPDATE SET term = $3";
         tx.execute_typed(sql, params![self.id, key(&term.term), Json(term)]).await?;
-        self.commit_blocklist(tx, Revision::default()).await
+        self.commit_blocklist(tx, Revision::default(), vec![term.term.clone()]).await
     }
 
-    pub(crate) async fn unblock(&self, term: &str) -> Result<Unblocked> {
+    pub(crate) async fn unblock(&self, term: &str) -> Result<Removal> {
         let mut client = self.client().await?;
         let tx = begin(&mut client).await?;
         self.lock_control(&tx).await?;
         let key_of_term = key(term);
         if self.blocklist_in(tx.client()).await?.value.spec.iter().any(|blocked| key(&blocked.term) == key_of_term) {
-            return Ok(Unblocked::InSpec);
+            return Ok(Removal::InSpec);
         }
         let sql = "DELETE FROM autocomplete.blocked_term WHERE index_id = $1 AND phrase = $2";
         if tx.execute_typed(sql, params![self.id, key_of_term]).await? == 0 {
-            return Ok(Unblocked::NotBlocked);
+            return Ok(Removal::Absent);
         }
-        self.commit_blocklist(tx, Revision::default()).await?;
-        Ok(Unblocked::Done)
+        self.commit_blocklist(tx, Revision::default(), vec![term.to_owned()]).await?;
+        Ok(Removal::Done)
     }
 
     /// Takes back the terms of a blocklist that this database never cleared, as after a restore from a backup.
@@ -89,7 +88,7 @@ impl Database {
                    )
                    UPDATE autocomplete.control SET blocklist_cleared = $4, spec = NULL WHERE index_id = $1";
         tx.execute_typed(sql, params![self.id, keys, terms, found.revision.0]).await?;
-        self.commit_blocklist(tx, found.revision).await
+        self.commit_blocklist(tx, found.revision, found.value.api.iter().map(|it| it.term.clone()).collect()).await
     }
 
     /// Records that this revision may appear in Redis.
@@ -100,11 +99,11 @@ impl Database {
         Ok(())
     }
 
-    async fn commit_blocklist(&self, tx: Transaction<'_>, after: Revision) -> Result<()> {
+    async fn commit_blocklist(&self, tx: Transaction<'_>, after: Revision, changed: Vec<String>) -> Result<()> {
         let sql = "UPDATE autocomplete.control
-                   SET blocklist_revision = autocomplete.revision_after(greatest(blocklist_revision, $2))
+                   SET blocklist_revision = autocomplete.revision_after(greatest(blocklist_revision, $2)), unswept = unswept || $3
                    WHERE index_id = $1";
-        tx.execute_typed(sql, params![self.id, after.0]).await?;
+        tx.execute_typed(sql, params![self.id, after.0, changed]).await?;
         Ok(tx.commit().await?)
     }
 }

@@ -73,6 +73,12 @@ impl Database {
         Ok(self.client().await?.query_typed_opt(sql, params![self.id, revision.0]).await?.is_some())
     }
 
+    /// How many families have been logged since `revision`.
+    pub(crate) async fn backlog(&self, revision: Revision) -> Result<u64> {
+        let sql = "SELECT coalesce(sum(size), 0) FROM autocomplete.change WHERE index_id = $1 AND revision > $2";
+        Ok(self.client().await?.query_typed_one(sql, params![self.id, revision.0]).await?.get::<_, i64>(0) as u64)
+    }
+
     /// The revisions after `from` and up to `upto`, joined into at most a page, if the log leads on from `from`.
     pub(crate) async fn page(&self, from: Revision, upto: Revision) -> Result<Option<Page>> {
         let sql = "SELECT revision, families

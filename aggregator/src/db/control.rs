@@ -12,6 +12,7 @@ pub struct Control {
     pub spec: Option<SpecStamp>,
     pub blocklist_revision: Revision,
     pub blocklist_cleared: Revision,
+    pub promotions_revision: Revision,
     pub route: Option<Posted<Route>>,
     pub trial: Posted<TrialNotice>,
 }
@@ -33,7 +34,8 @@ impl Database {
 
     async fn control_in(&self, client: &Client, locking: &str) -> Result<Control> {
         let sql = format!(
-            "SELECT spec, blocklist_revision, blocklist_cleared, active, route_revision, trial, trial_revision
+            "SELECT spec, blocklist_revision, blocklist_cleared, active, route_revision, trial, trial_revision,
+                    promotions_revision
              FROM autocomplete.control WHERE index_id = $1 {locking}"
         );
         let row = client.query_typed_opt(&sql, params![self.id]).await?.context(UNPREPARED)?;
@@ -43,6 +45,7 @@ impl Database {
             spec: row.try_get::<_, Option<Json<SpecStamp>>>(0)?.map(|spec| spec.0),
             blocklist_revision: Revision(row.get(1)),
             blocklist_cleared: Revision(row.get(2)),
+            promotions_revision: Revision(row.get(7)),
             route: active.map(|active| Posted { revision: Revision(row.get(4)), value: Route(active) }),
             trial: Posted { revision: Revision(row.get(6)), value: TrialNotice(trial) },
         })

@@ -14,20 +14,22 @@ mod mentions;
 mod names;
 mod offsets;
 mod products;
+mod promotions;
 mod schema;
 mod searches;
 mod spellings;
+mod sweep;
 mod versions;
 
 use anyhow::{Context, Result, anyhow};
 use api::IndexId;
-pub use blocklist::Unblocked;
 pub use connect::PostgresAccess;
 
 use deadpool_postgres::{Client, Pool, PoolError, Transaction};
 pub use flush::{Claim, Fence};
 pub use import::{ImportChunk, Imported};
 pub use offsets::{LastRecord, Move, Partition, Position};
+pub use promotions::MAX_PROMOTIONS;
 pub use versions::{Details, Version};
 
 use crate::hash;
@@ -39,6 +41,13 @@ pub struct Database {
     address: String,
     index: IndexId,
     id: i64,
+}
+
+/// What came of taking back a block or a promotion.
+pub enum Removal {
+    Done,
+    Absent,
+    InSpec,
 }
 
 impl Database {

@@ -3,8 +3,8 @@
 use std::collections::BTreeMap;
 
 use anyhow::Result;
-use api::Revision;
-use suggest::{Family, Folded};
+use api::{Placement, Revision};
+use suggest::{Blocklist, Family, Folded, Phrase};
 
 use crate::{Shared, db::Version};
 
@@ -38,15 +38,21 @@ async fn publish_to(
     version: &Version,
     upto: Revision,
 ) -> Result<Progress> {
-    let mut head = keyspace.head(version.id).await?.revision;
+    let mut head = keyspace.head(version.id).await?;
     if head >= upto {
         return Ok(Progress::Level);
     }
     let view = version.view();
+    // Read after `upto`, so it is as new as any sweep up to there. A server's own index keeps what is blocked.
+    let left_out = match version.details.recipe.index.placement {
+        Placement::Pod => Blocklist::default(),
+        Placement::Redis => db.blocklist().await?.value.compile(),
+    };
+    let belongs = |it: &Phrase| it.score >= version.details.floor && !left_out.hides(&it.text, it.in_catalog);
     for _ in 0..PAGES_PER_TURN {
         let Some(page) = db.page(head, upto).await? else { return Ok(Progress::Level) };
         let found = db.mentions_of(&page.families, &view).await?.into_families();
-        let families = complete(page.families, found, version.details.floor);
+        let families = complete(page.families, found, belongs);
         if !keyspace.publish(version.id, head, page.revision, &families).await? {
             // Another aggregator is at it.
             return Ok(Progress::Level);
@@ -58,11 +64,11 @@ async fn publish_to(
 }
 
 /// A family for each changed key. One that is empty removes its phrases.
-fn complete(changed: Vec<Folded>, found: Vec<Family>, floor: f64) -> Vec<Family> {
+fn complete(changed: Vec<Folded>, found: Vec<Family>, belongs: impl Fn(&Phrase) -> bool) -> Vec<Family> {
     let mut found: BTreeMap<_, _> = found.into_iter().map(|family| (family.key, family.phrases)).collect();
     let family = |key| {
         let mut phrases = found.remove(&key).unwrap_or_default();
-        phrases.retain(|phrase| phrase.score >= floor);
+        phrases.retain(&belongs);
         Family { key, phrases }
     };
     changed.into_iter().map(family).collect()

@@ -23,7 +23,7 @@ pub async fn run(shared: &Shared) {
     }
     shared.ready.store(true, Ordering::Relaxed);
     // Apart, so that a block never waits behind a large import.
-    tokio::join!(post_notices(shared), publish_changes(shared), tidy(shared));
+    tokio::join!(post_notices(shared), publish_changes(shared), sweep_blocks(shared), tidy(shared));
 }
 
 async fn post_notices(shared: &Shared) {
@@ -43,6 +43,13 @@ async fn publish_changes(shared: &Shared) {
         if shared.faults.note("publish changes", changes::publish(shared).await) != Some(changes::Progress::Behind) {
             rest(&shared.phrases_changed).await;
         }
+    }
+}
+
+async fn sweep_blocks(Shared { db, faults, .. }: &Shared) {
+    loop {
+        faults.note("find the phrases of changed terms", db.sweep_blocks().await);
+        sleep(RETRY).await;
     }
 }
 

@@ -1,8 +1,8 @@
-//! Posts the blocklist, the live version and the trial whenever Redis has older ones, doubtful ones, or none.
+//! Posts the blocklist, the promotions, the live version and the trial whenever Redis has older ones, doubtful ones, or none.
 
 use anyhow::Result;
 use api::Revision;
-use keyspace::{BlockedTerms, Found, Keyspace, Notice, Posted};
+use keyspace::{BlockedTerms, Found, Keyspace, Notice, Posted, PromotedPhrases};
 use tracing::warn;
 
 use crate::Shared;
@@ -10,6 +10,7 @@ use crate::Shared;
 pub async fn post(Shared { db, keyspace, .. }: &Shared) -> Result<()> {
     // Redis is read first, so that what another aggregator has just posted is already cleared in what is read next.
     let posted = stamp::<BlockedTerms>(keyspace).await?;
+    let promoted = stamp::<PromotedPhrases>(keyspace).await?;
     let control = db.control().await?;
     if posted.revision > control.blocklist_cleared {
         if let Some(found) = keyspace.notice(control.blocklist_cleared).await?.news {
@@ -22,6 +23,11 @@ pub async fn post(Shared { db, keyspace, .. }: &Shared) -> Result<()> {
             db.clear_blocklist(blocklist.revision).await?;
         }
         keyspace.post(&blocklist).await?;
+    }
+    if promoted.revision > control.promotions_revision {
+        db.renew_promotions(promoted.revision).await?;
+    } else if is_due(&promoted, control.promotions_revision) {
+        keyspace.post(&db.promotions().await?).await?;
     }
     // The route before the end of its trial, so that the server on trial keeps what it has loaded.
     if let Some(route) = &control.route {

@@ -99,7 +99,7 @@ impl Model {
                 self.store.versions.retain(|version| version.id != id);
                 self.store.strays.retain(|&stray| stray != id);
             }
-            Directive::Blocklist { .. } => panic!("blocks are not the rebuild's business"),
+            Directive::Blocklist { .. } | Directive::Promotions(_) => panic!("those are not the rebuild's business"),
         }
     }
 
@@ -149,7 +149,7 @@ impl Model {
         let trial = trial.and_then(|trial| loadable(trial.version));
         let is_killed = trial.is_some_and(|version| flavour(&version.recipe) == TOO_BIG_TO_TRY);
         let serving = self.store.routed.filter(|&id| loadable(id).is_some()).or(self.servers[at].serving());
-        let report = ServerReport { serving, phrases: 100, tried: trial.map(|it| it.id), problems: Vec::new() };
+        let report = ServerReport { serving, phrases: 100, tried: trial.map(|it| it.id), ..Default::default() };
 
         self.kills += usize::from(is_killed);
         let server = &mut self.servers[at];

@@ -1,54 +1,39 @@
-//! Follows Redis: the blocklist, the live version's changes, and the version to load next. Whatever Redis does,
-//! the server keeps what it has and never steps back.
+//! The live version's changes, and the version to load next.
 
-use std::{sync::Arc, time::Duration};
+use std::{
+    sync::{
+        Arc,
+        atomic::{AtomicBool, Ordering},
+    },
+    time::Duration,
+};
 
-use api::{Problem, Reason, Revision, ServerReport, VersionId};
-use keyspace::{BlockedTerms, Error, Keyspace, Notice, Posted, Replica, Route, TrialNotice};
-use tokio::{task::spawn_blocking, time::sleep};
+use api::{Problem, Reason, ServerReport, VersionId};
+use keyspace::{Error, Keyspace, Lookup, Notice, Posted, Replica, Route, TrialNotice};
+use tokio::time::sleep;
 use tokio_util::task::AbortOnDropHandle;
-use tracing::{info, warn};
+use tracing::warn;
 
+use super::{POLL, RETRY_LOAD, news};
 use crate::state::State;
 
-const POLL: Duration = Duration::from_millis(100);
-const RETRY_LOAD: Duration = Duration::from_secs(2);
-
-pub async fn run(state: &State, keyspace: Keyspace, pod: String) {
-    let versions = Versions { state, keyspace: &keyspace, pod, route: None, trial: None, live: None, next: None };
-    // Apart, so that a block never waits behind a load or a large batch of changes.
-    tokio::join!(follow_blocklist(state, &keyspace), versions.follow(), prepare_blocks(state));
-}
-
-async fn follow_blocklist(state: &State, keyspace: &Keyspace) {
-    let mut known = Revision::default();
+/// `is_stranded` tells whether Redis has no version on its way.
+pub async fn follow(state: &State, keyspace: &Keyspace, pod: String, is_stranded: &AtomicBool) {
+    let mut versions = Versions { state, keyspace, pod, route: None, trial: None, live: None, next: None };
+    let mut last_error = None;
     loop {
-        match keyspace.notice_after::<BlockedTerms>(known).await {
-            Ok(Some(Posted { revision, value })) => {
-                state.set_blocklist(spawn_blocking(move || value.compile()).await.expect("a panic ends the process"));
-                known = revision;
-            }
-            // The other loop reports a Redis that does not answer.
-            Ok(None) | Err(Error::Redis { .. }) => {}
-            Err(error) => {
-                warn!(%error, "cannot read the blocklist");
-                sleep(RETRY_LOAD).await;
-            }
+        let error = versions.step().await.err().map(|error| error.to_string());
+        if let Some(error) = error.as_ref().filter(|_| error != last_error) {
+            warn!(error, "cannot follow Redis; answers stay as they are");
         }
-        sleep(POLL).await;
-    }
-}
-
-/// A block is in force as soon as it arrives. This only spares lookups from stepping over what it hides.
-async fn prepare_blocks(state: &State) {
-    let mut prepared = None;
-    loop {
-        if let (Some(served), Some(blocklist)) = (state.served.load_full(), state.blocklist.load_full())
-            && !prepared.as_ref().is_some_and(|(a, b)| Arc::ptr_eq(a, &served) && Arc::ptr_eq(b, &blocklist))
-        {
-            prepared = Some((served.clone(), blocklist.clone()));
-            spawn_blocking(move || served.index.prepare(&blocklist)).await.expect("a panic ends the process");
+        is_stranded.store(error.is_some() || !versions.is_loading(), Ordering::Relaxed);
+        match &versions.live {
+            Some(live) => state.live.store(Some(Arc::new(live.clone()))),
+            // A sibling may have given one.
+            None => versions.live = state.live.load().as_deref().cloned(),
         }
+        state.set_report(versions.report(error.clone()));
+        last_error = error;
         sleep(POLL).await;
     }
 }
@@ -79,19 +64,6 @@ enum Stage {
 }
 
 impl Versions<'_> {
-    async fn follow(mut self) {
-        let mut last_error = None;
-        loop {
-            let error = self.step().await.err().map(|error| error.to_string());
-            if let Some(error) = error.as_ref().filter(|_| error != last_error) {
-                warn!(error, "cannot follow Redis; answers stay as they are");
-            }
-            self.state.set_report(self.report(error.clone()));
-            last_error = error;
-            sleep(POLL).await;
-        }
-    }
-
     async fn step(&mut self) -> keyspace::Result<()> {
         // A switch posts the route and then ends the trial. Reading in the other order never sees neither.
         refresh(self.keyspace, &mut self.trial).await?;
@@ -111,6 +83,10 @@ impl Versions<'_> {
             });
         }
         self.prepare_next().await.and(followed)
+    }
+
+    fn is_loading(&self) -> bool {
+        self.next.as_ref().is_some_and(|next| next.failure.is_none())
     }
 
     fn routed(&self) -> Option<VersionId> {
@@ -152,26 +128,25 @@ impl Versions<'_> {
         advance(self.keyspace, replica).await?;
         let level = self.live.as_ref().is_none_or(|live| live.revision <= replica.revision);
         next.caught_up |= level;
-        if level && routed == Some(next.version) {
-            self.switch();
+        if level
+            && routed == Some(next.version)
+            && let Some(Next { stage: Stage::Loaded(replica), .. }) = self.next.take()
+        {
+            self.state.go_live(&replica);
+            self.live = Some(replica);
         }
         Ok(())
-    }
-
-    fn switch(&mut self) {
-        let Some(Next { stage: Stage::Loaded(replica), .. }) = self.next.take() else { return };
-        info!(version = %replica.version, phrases = replica.index.len(), "serving");
-        self.state.set_index(replica.version.number, replica.index.clone());
-        self.live = Some(replica);
     }
 
     fn report(&self, redis_error: Option<String>) -> ServerReport {
         let failure = self.next.as_ref().and_then(|next| next.failure.as_ref());
         let unreadable = failure.filter(|it| matches!(it, Error::Unreadable { .. })).map(Error::to_string);
+        let has_lost = |live: &Replica| matches!(&live.lookup, Lookup::Redis(cache) if cache.has_lost());
         let problems = [(Reason::RedisUnavailable, redis_error), (Reason::VersionUnreadable, unreadable)];
         ServerReport {
             serving: self.live.as_ref().map(|live| live.version),
-            phrases: self.live.as_ref().map_or(0, |live| live.index.len() as u64),
+            phrases: self.live.as_ref().map_or(0, |live| live.phrases),
+            lost: self.live.as_ref().filter(|live| has_lost(live)).map(|live| live.version),
             tried: self.next.as_ref().filter(|next| next.caught_up).map(|next| next.version),
             problems: problems
                 .into_iter()
@@ -182,8 +157,7 @@ impl Versions<'_> {
 }
 
 async fn refresh<T: Notice>(keyspace: &Keyspace, known: &mut Option<Posted<T>>) -> keyspace::Result<()> {
-    let revision = known.as_ref().map(|notice| notice.revision).unwrap_or_default();
-    if let Some(later) = keyspace.notice_after(revision).await? {
+    if let Some(later) = news(keyspace, known.as_ref()).await? {
         *known = Some(later);
     }
     Ok(())

@@ -1,0 +1,56 @@
+//! Sets leave blocked phrases out, so the families that a change of the blocklist touches must be published again.
+
+use std::pin::pin;
+
+use anyhow::{Context, Result};
+use api::{BlockedTerm, Placement};
+use futures::TryStreamExt;
+use suggest::{Blocklist, Folded};
+
+use super::{Database, UNPREPARED, begin};
+
+const LOGGED_AT_ONCE: usize = 50_000;
+
+impl Database {
+    /// Logs every family that holds a term which was blocked, changed or unblocked since the last sweep. It needs no
+    /// lock: a phrase that it does not see yet is logged by its own write, after the terms changed.
+    pub(crate) async fn sweep_blocks(&self) -> Result<()> {
+        let sql = "SELECT unswept, blocklist_revision FROM autocomplete.control WHERE index_id = $1";
+        let row = self.client().await?.query_typed_opt(sql, params![self.id]).await?.context(UNPREPARED)?;
+        let (terms, revision): (Vec<String>, i64) = (row.get(0), row.get(1));
+        if terms.is_empty() {
+            return Ok(());
+        }
+        // A build that has no row yet reads the blocklist later.
+        if self.versions().await?.iter().any(|version| version.details.recipe.index.placement == Placement::Redis) {
+            for families in self.families_holding(terms).await?.chunks(LOGGED_AT_ONCE) {
+                let mut client = self.client().await?;
+                let tx = begin(&mut client).await?;
+                self.log(&tx, families.iter().map(Folded::as_str).collect()).await?;
+                tx.commit().await?;
+            }
+        }
+        let sql = "UPDATE autocomplete.control SET unswept = '{}' WHERE index_id = $1 AND blocklist_revision = $2";
+        self.client().await?.execute_typed(sql, params![self.id, revision]).await?;
+        Ok(())
+    }
+
+    /// Whatever the marks.
+    async fn families_holding(&self, terms: Vec<String>) -> Result<Vec<Folded>> {
+        let widest = |term| BlockedTerm { term, any_marks: true, except: Vec::new() };
+        let terms = Blocklist::new(&terms.into_iter().map(widest).collect::<Vec<_>>());
+        let mut client = self.client().await?;
+        let tx = begin(&mut client).await?;
+        tx.batch_execute("SET LOCAL statement_timeout = 0").await?;
+        let sql = "SELECT text FROM autocomplete.suggestion WHERE index_id = $1 UNION ALL
+                   SELECT spellings -> 0 ->> 0 FROM autocomplete.search WHERE index_id = $1 AND expires_at IS NULL";
+        let mut rows = pin!(tx.query_typed_raw(sql, params![self.id].clone()).await?);
+        let mut families = Vec::new();
+        while let Some(row) = rows.try_next().await? {
+            families.extend(Some(row.get(0)).filter(|text: &&str| terms.hides(text, false)).map(Folded::new));
+        }
+        families.sort_unstable();
+        families.dedup();
+        Ok(families)
+    }
+}
