@@ -159,6 +159,86 @@ spec:
                 - Retain
                 - Delete
                 type: string
+              flashSales:
+                default: []
+                description: >-
+                  Planned rushes of traffic. Where they overlap, the one with more replicas
+                  counts.
+                items:
+                  properties:
+                    duration:
+                      description: How long the sale lasts from each start.
+                      maxLength: 32
+                      pattern: >-
+                        ^([0-9]{1,6}(ms|s|m|h|d|w))*[1-9][0-9]{0,5}(ms|s|m|h|d|w)([0-9]{1,6}(ms|s|m|h|d|w))*$
+                      type: string
+                    lead:
+                      default: 10m
+                      description: How long before the start the servers are added and rebuilds begin to wait.
+                      maxLength: 32
+                      pattern: >-
+                        ^([0-9]{1,6}(ms|s|m|h|d|w))*[1-9][0-9]{0,5}(ms|s|m|h|d|w)([0-9]{1,6}(ms|s|m|h|d|w))*$
+                      type: string
+                      x-kubernetes-validations:
+                      - message: lead may be at most 24h
+                        rule: self == '1d' || !self.matches('[dw]') && duration(self) <= duration('24h')
+                    name:
+                      description: What status and events call the sale.
+                      maxLength: 63
+                      pattern: ^[a-zA-Z0-9]([-._a-zA-Z0-9]*[a-zA-Z0-9])?$
+                      type: string
+                    promote:
+                      default: []
+                      description: Phrases that rank first, in this order, from the start to the end.
+                      items:
+                        maxLength: 200
+                        pattern: ^[^\x00-\x1f]+$
+                        type: string
+                      maxItems: 50
+                      type: array
+                    replicas:
+                      description: The fewest servers from the lead to the end. server.maxReplicas does not cap it.
+                      format: int32
+                      maximum: 1000.0
+                      minimum: 1.0
+                      type: integer
+                    schedule:
+                      description: When a recurring sale starts, as five cron fields.
+                      maxLength: 200
+                      type: string
+                      x-kubernetes-validations:
+                      - message: schedule must be five cron fields, such as '0 12 * * *'
+                        rule: self.matches('^(@[a-z]+|[^ ]+( +[^ ]+){4})$')
+                    start:
+                      description: When a one-off sale starts, with its offset, such as 2027-02-01T20:00:00+07:00.
+                      format: date-time
+                      maxLength: 64
+                      type: string
+                    timeZone:
+                      description: The schedule's time zone, such as Asia/Ho_Chi_Minh. If absent, UTC.
+                      maxLength: 64
+                      minLength: 1
+                      type: string
+                      x-kubernetes-validations:
+                      - message: timeZone must be an IANA name, such as Asia/Ho_Chi_Minh
+                        rule: >-
+                          self.matches('^[A-Za-z]') && timestamp('2000-01-01T00:00:00Z').getHours(self)
+                          >= 0
+                  required:
+                  - duration
+                  - name
+                  - replicas
+                  type: object
+                  x-kubernetes-validations:
+                  - message: a flash sale needs either start or schedule, and not both
+                    rule: has(self.start) != has(self.schedule)
+                  - message: timeZone goes with schedule; start has its own offset
+                    rule: has(self.schedule) || !has(self.timeZone)
+                maxItems: 100
+                type: array
+                x-kubernetes-list-map-keys:
+                - name
+                x-kubernetes-list-type: map
               image:
                 default: ""
                 description: The image of the servers, aggregators and Jobs. If empty, the operator's own.
@@ -437,7 +517,9 @@ spec:
                 type: object
               paused:
                 default: false
-                description: Stops rebuilds and changes to children. Status and blocked terms stay current.
+                description: >-
+                  Stops rebuilds, scaling and changes to children. Status, blocked terms and
+                  promotions stay current.
                 type: boolean
               postgres:
                 description: The PostgreSQL database that holds the phrases. Many indexes can share one.
@@ -617,9 +699,12 @@ spec:
               server:
                 default:
                   allowedOrigins: []
+                  maxReplicas: 20
                   podTemplate: {}
                   replicas: 2
+                  requestsPerSecondPerReplica: 5000
                   resources: {}
+                  scaleDownAfter: 5m
                 description: The pods that answer shoppers.
                 properties:
                   allowedOrigins:
@@ -633,6 +718,15 @@ spec:
                       type: string
                     maxItems: 100
                     type: array
+                  maxReplicas:
+                    default: 20
+                    description: >-
+                      The most servers that traffic can call for. It caps neither replicas nor a
+                      flash sale.
+                    format: int32
+                    maximum: 1000.0
+                    minimum: 1.0
+                    type: integer
                   podTemplate:
                     default: {}
                     description: >-
@@ -642,10 +736,18 @@ spec:
                     x-kubernetes-preserve-unknown-fields: true
                   replicas:
                     default: 2
-                    description: How many servers run. The scale subresource points here.
+                    description: The fewest servers that run. The scale subresource points here.
                     format: int32
                     maximum: 1000.0
                     minimum: 1.0
+                    type: integer
+                  requestsPerSecondPerReplica:
+                    default: 5000
+                    description: >-
+                      What one server should carry at most. Servers are added to keep each near 80%
+                      of it. 0 turns that off.
+                    maximum: 10000000.0
+                    minimum: 0.0
                     type: integer
                   resources:
                     default: {}
@@ -666,6 +768,20 @@ spec:
                         description: What the container is sure to get, by resource name.
                         type: object
                     type: object
+                  scaleDownAfter:
+                    default: 5m
+                    description: >-
+                      How long traffic must stay lower before the servers that it called for are
+                      removed.
+                    maxLength: 32
+                    pattern: >-
+                      ^([0-9]{1,6}(ms|s|m|h|d|w))*[1-9][0-9]{0,5}(ms|s|m|h|d|w)([0-9]{1,6}(ms|s|m|h|d|w))*$
+                    type: string
+                    x-kubernetes-validations:
+                    - message: scaleDownAfter must be from 5s to 24h
+                      rule: >-
+                        self == '1d' || !self.matches('[dw]') && duration(self) >= duration('5s') &&
+                        duration(self) <= duration('24h')
                 type: object
             required:
             - postgres
@@ -733,6 +849,27 @@ spec:
                 x-kubernetes-list-map-keys:
                 - type
                 x-kubernetes-list-type: map
+              flashSales:
+                description: The current or next window of each flash sale that has one.
+                items:
+                  properties:
+                    end:
+                      description: When it ends.
+                      format: date-time
+                      type: string
+                    name:
+                      description: The sale's name.
+                      type: string
+                    start:
+                      description: When this window starts. Its servers are added one lead earlier.
+                      format: date-time
+                      type: string
+                  required:
+                  - end
+                  - name
+                  - start
+                  type: object
+                type: array
               index:
                 description: The live version. Absent until there is one.
                 properties:
@@ -854,10 +991,21 @@ spec:
               server:
                 description: The pods that answer shoppers.
                 properties:
+                  cause:
+                    default: Floor
+                    description: What called for that many.
+                    enum:
+                    - Floor
+                    - FlashSale
+                    - Traffic
+                    type: string
                   desiredReplicas:
                     description: How many are wanted.
                     format: int32
                     type: integer
+                  flashSale:
+                    description: The sale that called for them, if one did.
+                    type: string
                   readyReplicas:
                     description: How many of them are ready.
                     format: int32

@@ -1,6 +1,11 @@
 //! Serving a router, and stopping without failing a request.
 
-use std::{net::SocketAddr, sync::Arc, time::Duration};
+use std::{
+    net::SocketAddr,
+    ops::Range,
+    sync::Arc,
+    time::{Duration, Instant},
+};
 
 use anyhow::Context;
 use axum::{
@@ -29,6 +34,8 @@ use tokio_util::sync::CancellationToken;
 const IDLE: Duration = Duration::from_secs(620);
 const MAX_HEAD_BYTES: usize = 128 * 1024;
 const DRAIN: Duration = Duration::from_secs(15);
+/// A range, so that connections that were opened together do not all close together.
+const BALANCED_LIFETIME: Range<Duration> = Duration::from_secs(4)..Duration::from_secs(8);
 
 /// Steps towards the end of the process.
 #[derive(Clone)]
@@ -72,7 +79,22 @@ pub fn metrics_route(registry: Registry) -> Router {
 }
 
 /// Serves `routes` and `/healthz` until the shutdown has run its course.
-pub async fn serve(mut listener: TcpListener, routes: Router, shutdown: &Shutdown) {
+pub async fn serve(listener: TcpListener, routes: Router, shutdown: &Shutdown) {
+    serve_connections(listener, routes, shutdown, None).await;
+}
+
+/// The same behind a Service, which picks a pod only for a new connection. Clients are asked to reconnect every few
+/// seconds, or new pods would get none of their requests.
+pub async fn serve_balanced(listener: TcpListener, routes: Router, shutdown: &Shutdown) {
+    serve_connections(listener, routes, shutdown, Some(BALANCED_LIFETIME)).await;
+}
+
+async fn serve_connections(
+    mut listener: TcpListener,
+    routes: Router,
+    shutdown: &Shutdown,
+    lifetime: Option<Range<Duration>>,
+) {
     // `with_state` turns handlers into services once, rather than on each request.
     let routes = TowerToHyperService::new(routes.route("/healthz", get("ok")).with_state(()));
     let mut http = http1::Builder::new();
@@ -84,11 +106,13 @@ pub async fn serve(mut listener: TcpListener, routes: Router, shutdown: &Shutdow
             stream.set_nodelay(true).ok();
             // A token of its own, so that connections do not share a lock.
             let (routes, begun) = (routes.clone(), shutdown.begun.child_token());
+            let expiry = lifetime.clone().map(|lifetime| Instant::now() + rand::random_range(lifetime));
             let service = service_fn(move |request| {
-                let (response, leaving) = (routes.call(request), begun.is_cancelled());
+                let leaving = begun.is_cancelled() || expiry.is_some_and(|expiry| expiry <= Instant::now());
+                let response = routes.call(request);
                 async move {
                     let mut response = response.await?;
-                    // Moves busy clients to other pods before their connections are closed under them.
+                    // Said in a reply, because closing a connection under a busy client would fail a request.
                     if leaving {
                         response.headers_mut().insert(header::CONNECTION, HeaderValue::from_static("close"));
                     }
@@ -108,4 +132,39 @@ pub async fn serve(mut listener: TcpListener, routes: Router, shutdown: &Shutdow
     }
     drop(listener);
     timeout(DRAIN, connections.shutdown()).await.ok();
+}
+
+#[cfg(test)]
+mod tests {
+    use tokio::{
+        io::{AsyncReadExt, AsyncWriteExt},
+        net::TcpStream,
+    };
+
+    use super::*;
+
+    #[tokio::test]
+    async fn only_an_old_connection_is_asked_to_close_and_it_still_gets_its_answer() {
+        let (moment, hour) = (Duration::from_millis(10), Duration::from_secs(3600));
+        for (lifetime, closes) in [(None, false), (Some(hour..hour * 2), false), (Some(moment..moment * 2), true)] {
+            let listener = TcpListener::bind("127.0.0.1:0").await.unwrap();
+            let mut client = TcpStream::connect(listener.local_addr().unwrap()).await.unwrap();
+            let shutdown = Shutdown { begun: CancellationToken::new(), linger: Duration::ZERO };
+            tokio::spawn(async move { serve_connections(listener, Router::new(), &shutdown, lifetime).await });
+
+            let mut reply = String::new();
+            for _ in 0..10 {
+                sleep(moment).await;
+                client.write_all(b"GET /healthz HTTP/1.1\r\nHost: shop\r\n\r\n").await.unwrap();
+                reply.clear();
+                while !reply.ends_with("\r\n\r\nok") {
+                    reply.push(client.read_u8().await.unwrap().into());
+                }
+                if reply.contains("connection: close") {
+                    break;
+                }
+            }
+            assert_eq!(reply.contains("connection: close"), closes, "{reply}");
+        }
+    }
 }

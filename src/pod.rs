@@ -37,6 +37,9 @@ pub struct OperatorOptions {
     /// The image of the Redis that an index gets when it names none
     #[arg(long, value_name = "REF")]
     redis_image: String,
+    /// This replica's name in the leader election, which no other may share
+    #[arg(long, value_name = "NAME", env = env::POD_NAME)]
+    identity: String,
     /// The address of the metrics and the probes
     #[arg(long, value_name = "ADDR", default_value_t = everywhere(METRICS_PORT))]
     metrics_listen: SocketAddr,
@@ -52,21 +55,25 @@ impl Listeners {
     async fn serve(&self, api: Router, operator: Router, registry: Registry, end: &Shutdown) -> anyhow::Result<()> {
         let (public, internal) = (http::bind(self.listen).await?, http::bind(self.metrics_listen).await?);
         let operator = operator.merge(http::metrics_route(registry));
-        tokio::join!(http::serve(public, api, end), http::serve(internal, operator, end));
+        tokio::join!(http::serve_balanced(public, api, end), http::serve(internal, operator, end));
         Ok(())
     }
 }
 
 pub async fn operator(options: OperatorOptions) -> anyhow::Result<()> {
-    let OperatorOptions { image, redis_image, metrics_listen } = options;
+    let OperatorOptions { image, redis_image, identity, metrics_listen } = options;
     let (mut registry, shutdown) = (http::registry(), Shutdown::on_signal(Duration::ZERO)?);
-    let controller = operator::run(operator::Options { image, redis_image }, &mut registry);
+    let controller =
+        operator::run(operator::Options { image, redis_image, identity }, &mut registry, shutdown.begun.cancelled());
     let routes = http::metrics_route(registry).route("/readyz", get("ok"));
     let listener = http::bind(metrics_listen).await?;
-    tokio::select! {
-        ended = controller => Ok(ended?),
-        () = http::serve(listener, routes, &shutdown) => Ok(()),
-    }
+    // After a signal the listener ends first, and the controller once it has handed over its lease.
+    let served = async {
+        http::serve(listener, routes, &shutdown).await;
+        Ok(())
+    };
+    tokio::try_join!(controller, served)?;
+    Ok(())
 }
 
 pub async fn server(listeners: Listeners) -> anyhow::Result<()> {

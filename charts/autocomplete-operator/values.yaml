@@ -5,7 +5,10 @@ image:
   tag: ""
   pullPolicy: IfNotPresent
 
-# For the operator's pod. An index's pods take theirs from podTemplate or from their ServiceAccount.
+# One is the leader and acts. The others take over when it stops or dies.
+replicas: 2
+
+# For the operator's pods. An index's pods take theirs from podTemplate or from their ServiceAccount.
 imagePullSecrets: []
 
 redis:

@@ -11,6 +11,7 @@ use crate::{
     observed::{Observed, Pod, Report},
     plan::{Plan, plan},
     resource::AutocompleteIndex,
+    scaling::Load,
 };
 
 /// Noon, far from the default schedule.
@@ -36,6 +37,11 @@ pub fn verified(number: u32, recipe: Recipe) -> VersionReport {
 
 pub fn serving(number: u32) -> ServerReport {
     ServerReport { serving: Some(id(number)), phrases: 100, ..Default::default() }
+}
+
+/// Long watched, with every counter read.
+pub fn steady(rate: f64) -> Load {
+    Load { latest: rate, peak: rate, is_complete: true, spans_window: true }
 }
 
 pub fn minimal_index() -> AutocompleteIndex {
@@ -75,6 +81,7 @@ impl Cluster {
         cluster.start_aggregator("aggregator", store);
         cluster.start_server("server-a");
         cluster.start_server("server-b");
+        cluster.observed.load = steady(0.0);
         cluster.reconcile();
         cluster
     }
@@ -90,6 +97,10 @@ impl Cluster {
         for deletion in &plan.delete {
             self.observed.objects.remove(&deletion.id);
             self.observed.jobs.retain(|job| job.metadata.uid != deletion.uid);
+        }
+        if let Some(replicas) = plan.scale {
+            let servers = self.observed.objects.get_mut(&Kind::Deployment.named("shop-server")).unwrap();
+            servers.data["spec"]["replicas"] = replicas.into();
         }
         for Manifest { id, mut body } in plan.apply.iter().cloned() {
             body["metadata"]["uid"] = id.to_string().into();

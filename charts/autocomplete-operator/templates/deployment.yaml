@@ -5,10 +5,10 @@ metadata:
   namespace: {{ .Release.Namespace }}
   labels: {{- include "operator.labels" . | nindent 4 }}
 spec:
-  # The operator elects no leader, so two must not run at once.
-  replicas: 1
+  replicas: {{ .Values.replicas }}
   strategy:
-    type: Recreate
+    type: RollingUpdate
+    rollingUpdate: {maxSurge: 1, maxUnavailable: 0}
   selector:
     matchLabels: {{- include "operator.selectorLabels" . | nindent 6 }}
   template:
@@ -26,6 +26,13 @@ spec:
         runAsGroup: 65532
         seccompProfile:
           type: RuntimeDefault
+      topologySpreadConstraints:
+        - topologyKey: kubernetes.io/hostname
+          maxSkew: 1
+          whenUnsatisfiable: ScheduleAnyway
+          matchLabelKeys: [pod-template-hash]
+          labelSelector:
+            matchLabels: {{- include "operator.selectorLabels" . | nindent 14 }}
       containers:
         - name: operator
           image: {{ include "operator.image" . | quote }}
@@ -35,6 +42,9 @@ spec:
             - --image={{ include "operator.image" . }}
             - --redis-image={{ .Values.redis.image }}
           env:
+            - name: POD_NAME
+              valueFrom:
+                fieldRef: {fieldPath: metadata.name}
             - name: RUST_LOG
               value: {{ .Values.logLevel | quote }}
           ports:

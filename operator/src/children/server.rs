@@ -3,7 +3,9 @@
 use api::{METRICS_PORT, ServerConfig};
 use k8s_openapi::{
     api::{
-        core::v1::{PodSpec, TopologySpreadConstraint},
+        core::v1::{
+            Affinity, PodAffinityTerm, PodAntiAffinity, PodSpec, TopologySpreadConstraint, WeightedPodAffinityTerm,
+        },
         policy::v1::{PodDisruptionBudget, PodDisruptionBudgetSpec},
     },
     apimachinery::pkg::util::intstr::IntOrString,
@@ -25,19 +27,41 @@ impl Children<'_> {
         let index = self.index.id();
         let siblings = Some(format!("http://{}.{}.svc:{METRICS_PORT}", self.index.name_of(Server), index.namespace));
         let config = environment::config(&ServerConfig { index, allowed_origins, siblings });
-        let spread = ["kubernetes.io/hostname", "topology.kubernetes.io/zone"].map(|key| TopologySpreadConstraint {
-            topology_key: key.into(),
-            max_skew: 1,
-            when_unsatisfiable: "ScheduleAnyway".into(),
-            label_selector: Some(self.selector(Server)),
-            ..Default::default()
-        });
         self.render(Blueprint {
             component: Server,
             container: self.daemon("server", vec![config, environment::pod_name()]),
             credentials: self.redis_credentials(),
-            pod: PodSpec { topology_spread_constraints: Some(spread.into()), ..Default::default() },
+            pod: self.spread(),
         })
+    }
+
+    /// Over nodes and zones, as a preference: a sale needs its servers more than it needs them apart.
+    fn spread(&self) -> PodSpec {
+        // Pods that a rollout is about to remove must not count.
+        let same_template = Some(vec!["pod-template-hash".into()]);
+        let nodes = TopologySpreadConstraint {
+            topology_key: "kubernetes.io/hostname".into(),
+            max_skew: 1,
+            when_unsatisfiable: "ScheduleAnyway".into(),
+            label_selector: Some(self.selector(Server)),
+            match_label_keys: same_template.clone(),
+            ..Default::default()
+        };
+        // Not a second constraint: the scheduler would ignore both on nodes that have no zone.
+        let zones = PodAffinityTerm {
+            topology_key: "topology.kubernetes.io/zone".into(),
+            label_selector: Some(self.selector(Server)),
+            match_label_keys: same_template,
+            ..Default::default()
+        };
+        let zones = Some(vec![WeightedPodAffinityTerm { weight: 100, pod_affinity_term: zones }]);
+        let apart =
+            PodAntiAffinity { preferred_during_scheduling_ignored_during_execution: zones, ..Default::default() };
+        PodSpec {
+            topology_spread_constraints: Some(vec![nodes]),
+            affinity: Some(Affinity { pod_anti_affinity: Some(apart), ..Default::default() }),
+            ..Default::default()
+        }
     }
 
     /// One server may always go, so a lone or broken one does not block a drain.

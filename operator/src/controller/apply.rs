@@ -13,7 +13,7 @@ use super::{memory::Applied, outcome::child_trouble, reconcile::Pass};
 use crate::{
     children::Manifest,
     digest::digest,
-    names::{Kind, OPERATOR},
+    names::{Component, Kind, OPERATOR},
     observed::Observed,
     plan::{Deletion, Plan},
     resource::AutocompleteIndex,
@@ -32,7 +32,7 @@ impl Pass<'_> {
         plan: &Plan,
     ) -> Result<Vec<Trouble>, kube::Error> {
         let (children, directives) =
-            futures::join!(self.change_children(observed, plan), self.send_directives(index, observed, plan));
+            futures::join!(self.change_children(index, observed, plan), self.send_directives(index, observed, plan));
         Ok(children?.into_iter().chain(directives).collect())
     }
 
@@ -50,11 +50,22 @@ impl Pass<'_> {
         trouble
     }
 
-    async fn change_children(&self, observed: &Observed, plan: &Plan) -> Result<Vec<Trouble>, kube::Error> {
+    async fn change_children(
+        &self,
+        index: &AutocompleteIndex,
+        observed: &Observed,
+        plan: &Plan,
+    ) -> Result<Vec<Trouble>, kube::Error> {
+        let mut refusals = Vec::new();
+        let servers = Kind::Deployment.named(index.name_of(Component::Server));
+        if let Some((replicas, live)) = plan.scale.zip(observed.objects.get(&servers))
+            && let Err(error) = self.scale(live, replicas).await
+        {
+            refusals.push(child_trouble(&servers, error)?);
+        }
         for deletion in &plan.delete {
             self.delete(deletion).await?;
         }
-        let mut refusals = Vec::new();
         for manifest in &plan.apply {
             let id = &manifest.id;
             let written = match id.kind {
@@ -66,6 +77,13 @@ impl Pass<'_> {
             }
         }
         Ok(refusals)
+    }
+
+    async fn scale(&self, deployment: &DynamicObject, replicas: i32) -> Result<(), kube::Error> {
+        let patch = Patch::Merge(json!({"metadata": {"uid": deployment.uid()}, "spec": {"replicas": replicas}}));
+        let params = PatchParams { field_manager: Some(OPERATOR.into()), ..Default::default() };
+        self.context.metrics.wrote("scale");
+        self.objects(Kind::Deployment).patch(&deployment.name_any(), &params, &patch).await.map(drop)
     }
 
     /// Applies a child, unless neither it nor its manifest has changed since the last time.

@@ -1,4 +1,5 @@
-//! What the controller keeps between reconciles. Losing it costs one round of applies that change nothing.
+//! What the controller keeps between reconciles. Losing it costs one round of applies that change nothing, and
+//! delays a scale-down.
 
 use std::{
     collections::{BTreeMap, BTreeSet, HashMap},
@@ -9,7 +10,7 @@ use api::{IndexId, SpecStamp};
 use jiff::Timestamp;
 use kube::api::ObjectMeta;
 
-use super::pods::Target;
+use super::{pods::Target, traffic::Watch};
 use crate::{
     names::ObjectId,
     observed::{Pod, Report},
@@ -32,6 +33,7 @@ pub struct Notes {
     pub silent_since: BTreeMap<String, Timestamp>,
     /// The pods to poll, and what each said to the last reconcile.
     pub reports: Vec<(Target, Option<Report>)>,
+    pub traffic: Watch,
 }
 
 /// Digests of what was last applied, and of what came back.
@@ -62,6 +64,15 @@ impl Notes {
 impl Memory {
     pub fn update<T>(&self, index: &IndexId, change: impl FnOnce(&mut Notes) -> T) -> T {
         change(self.lock().entry(index.clone()).or_default())
+    }
+
+    /// Does not bring back an index that has been forgotten.
+    pub fn update_known<T>(&self, index: &IndexId, change: impl FnOnce(&mut Notes) -> T) -> Option<T> {
+        self.lock().get_mut(index).map(change)
+    }
+
+    pub fn collect<T>(&self, pick: impl Fn(&Notes) -> Option<T>) -> Vec<(IndexId, T)> {
+        self.lock().iter().filter_map(|(index, notes)| Some((index.clone(), pick(notes)?))).collect()
     }
 
     pub fn forget(&self, index: &IndexId) {

@@ -10,6 +10,7 @@ mod pods;
 mod poller;
 mod reconcile;
 mod record;
+mod traffic;
 
 use std::{fmt::Debug, sync::Arc, time::Duration};
 
@@ -85,7 +86,8 @@ pub async fn run(client: Client, images: Images, metrics: Metrics) -> Result<(),
         });
     tokio::select! {
         () = reconciles => Err(Error::Stopped("controller")),
-        () = poller::run(&context, report_changed) => Err(Error::Stopped("report poller")),
+        () = poller::run(&context, report_changed.clone()) => Err(Error::Stopped("report poller")),
+        () = traffic::run(&context, report_changed) => Err(Error::Stopped("traffic poller")),
     }
 }
 

@@ -17,6 +17,7 @@ use crate::{
 };
 
 impl Pass<'_> {
+    /// All but the pods' reports, which may be slow to come.
     pub async fn observe(&self, index: &AutocompleteIndex) -> Result<Observed, kube::Error> {
         let (client, memory) = (&self.context.client, &self.context.memory);
         let secrets = index.spec.secret_keys().map(|key| Kind::Secret.named(&key.name));
@@ -39,21 +40,23 @@ impl Pass<'_> {
         let pods = Api::<core::Pod>::namespaced(client.clone(), &self.id.namespace).list(&labelled).await?;
         let mut pods: Vec<_> = pods.iter().filter_map(Pod::summarize).collect();
         pods.sort_by(|a, b| a.name.cmp(&b.name));
-        if index.metadata.deletion_timestamp.is_none() {
-            self.add_reports(&mut pods).await;
-        }
+        let load = memory.update(&self.id, |notes| {
+            notes.traffic.follow(&index.spec.server, &pods);
+            notes.traffic.load()
+        });
 
         Ok(Observed {
             objects: objects.into_iter().flatten().collect(),
             jobs: jobs.items,
             pods,
+            load,
             refusals: refusals.map(|(_, refusals)| refusals).unwrap_or_default(),
             failing_since,
             entropy: rand::random(),
         })
     }
 
-    async fn add_reports(&self, pods: &mut [Pod]) {
+    pub async fn add_reports(&self, pods: &mut [Pod]) {
         let reports = join_all(pods.iter_mut().map(|pod| async move {
             let target = Target::of(pod)?;
             pod.report = self.context.pods.report(target).await;

@@ -5,7 +5,7 @@ use std::{
     time::Duration,
 };
 
-use api::{DIRECTIVE_PATH, Directive, METRICS_PORT, REPORT_PATH};
+use api::{DIRECTIVE_PATH, Directive, METRICS_PORT, REPORT_PATH, TRAFFIC_PATH, Traffic};
 use serde::de::DeserializeOwned;
 use tracing::debug;
 
@@ -18,6 +18,8 @@ use crate::{
 
 const CONNECT_TIMEOUT: Duration = Duration::from_secs(1);
 const REPORT_TIMEOUT: Duration = Duration::from_secs(4);
+/// Longer than the time between readings, because the servers that matter most are the overloaded ones.
+const TRAFFIC_TIMEOUT: Duration = Duration::from_secs(2);
 const DIRECTIVE_TIMEOUT: Duration = Duration::from_secs(15);
 
 /// A running pod that gives reports.
@@ -47,10 +49,15 @@ impl PodClient {
 
     pub async fn report(&self, target: Target) -> Option<Report> {
         let report = match target {
-            Target::Server(address) => self.get_report(address).await.map(Report::Server),
-            Target::Aggregator(address) => self.get_report(address).await.map(Report::Aggregator),
+            Target::Server(address) => self.get(address, REPORT_PATH, REPORT_TIMEOUT).await.map(Report::Server),
+            Target::Aggregator(address) => self.get(address, REPORT_PATH, REPORT_TIMEOUT).await.map(Report::Aggregator),
         };
         report.inspect_err(|error| debug!(?target, ?error, "no report")).ok()
+    }
+
+    pub async fn traffic(&self, server: IpAddr) -> Option<Traffic> {
+        let traffic = self.get(server, TRAFFIC_PATH, TRAFFIC_TIMEOUT).await;
+        traffic.inspect_err(|error| debug!(%server, ?error, "no request counter")).ok()
     }
 
     pub async fn direct(&self, aggregator: IpAddr, token: &str, directive: &Directive) -> Result<(), Trouble> {
@@ -67,8 +74,8 @@ impl PodClient {
         Err(directive_trouble(Some(status), &response.text().await.unwrap_or_default()))
     }
 
-    async fn get_report<T: DeserializeOwned>(&self, address: IpAddr) -> reqwest::Result<T> {
-        self.0.get(url(address, REPORT_PATH)).timeout(REPORT_TIMEOUT).send().await?.error_for_status()?.json().await
+    async fn get<T: DeserializeOwned>(&self, address: IpAddr, path: &str, timeout: Duration) -> reqwest::Result<T> {
+        self.0.get(url(address, path)).timeout(timeout).send().await?.error_for_status()?.json().await
     }
 }
 

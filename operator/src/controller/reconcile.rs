@@ -21,7 +21,8 @@ use super::{
 };
 use crate::{
     names::Kind,
-    plan::{is_ready, plan, plan_unreadable},
+    observed::Observed,
+    plan::{Plan, is_ready, plan, plan_growth, plan_unreadable},
     resource::{AutocompleteIndex, Status},
 };
 
@@ -72,17 +73,45 @@ impl Pass<'_> {
             Err(error) => return self.report_unreadable(&stored, &previous, &error).await,
         };
 
-        let observed = self.observe(&index).await?;
+        // A pass may stop anywhere, as in a crash. So when more servers are needed, it drops what may be slow.
+        let hurry = self.context.memory.update(&self.id, |notes| notes.traffic.begin_pass());
+        let mut observed = self.observe(&index).await?;
+        if let Some(plan) = plan_growth(&index, &observed, &self.context.images, now()) {
+            self.adopt(&stored, &previous, &observed, &plan).await?;
+            // If this is refused, the next pass meets the same refusal and reports it.
+            self.apply(&index, &observed, &plan).await?;
+            return Ok(Action::requeue(Duration::ZERO));
+        }
+        let is_deleted = index.metadata.deletion_timestamp.is_some();
+        if !is_deleted && hurry.run_until_cancelled(self.add_reports(&mut observed.pods)).await.is_none() {
+            return Ok(Action::requeue(Duration::ZERO));
+        }
         let now = now();
         let plan = plan(&index, &observed, &self.context.images, now);
-        self.record(&stored, &previous, &plan).await?;
-        self.context.metrics.set_ready(&self.id, is_ready(&plan.status));
-        let refusals = self.apply(&index, &observed, &plan).await?;
+        self.adopt(&stored, &previous, &observed, &plan).await?;
+        let Some(refusals) = hurry.run_until_cancelled(self.apply(&index, &observed, &plan)).await.transpose()? else {
+            return Ok(Action::requeue(Duration::ZERO));
+        };
 
-        let planned = plan.wake.duration_since(now).unsigned_abs();
+        let planned = Duration::try_from(plan.wake.duration_since(Timestamp::now())).unwrap_or_default();
         let wait = next_pass(planned, !plan.directives.is_empty(), &observed.refusals, &refusals);
         self.context.memory.update(&self.id, |notes| notes.note_refusals(index.stamp(), refusals, now));
         Ok(Action::requeue(wait))
+    }
+
+    /// Stores the plan's status, and then tells the metrics and the traffic poller of it.
+    async fn adopt(
+        &self,
+        stored: &DynamicObject,
+        previous: &Status,
+        observed: &Observed,
+        plan: &Plan,
+    ) -> Result<(), Failure> {
+        self.record(stored, previous, plan).await?;
+        self.context.metrics.set_ready(&self.id, is_ready(&plan.status));
+        self.context.metrics.set_servers(&self.id, plan.status.server.as_ref());
+        self.context.memory.update(&self.id, |notes| notes.traffic.note_plan(plan.scaling.clone(), observed.load));
+        Ok(())
     }
 
     async fn report_unreadable(
@@ -94,7 +123,7 @@ impl Pass<'_> {
         let now = now();
         let plan = plan_unreadable(&stored.metadata, previous.clone(), &error.to_string(), now);
         self.record(stored, previous, &plan).await?;
-        self.context.memory.forget(&self.id);
+        self.context.forget(&self.id);
         self.context.metrics.set_ready(&self.id, false);
         Ok(Action::requeue(plan.wake.duration_since(now).unsigned_abs()))
     }

@@ -20,6 +20,7 @@ pub use self::{
 use crate::{
     names::{Component, Kind, ObjectId},
     resource::{AutocompleteIndex, SecretKey},
+    scaling::Load,
     trouble::Trouble,
 };
 
@@ -32,6 +33,7 @@ pub struct Observed {
     pub jobs: Vec<Job>,
     /// Pods with the index's label, by name.
     pub pods: Vec<Pod>,
+    pub load: Load,
     /// What was refused or failed the last time that this generation's plan was carried out.
     pub refusals: Vec<Trouble>,
     /// Since when every pass has failed to write some child.

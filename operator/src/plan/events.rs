@@ -34,6 +34,15 @@ pub fn between(before: &Status, after: &Status) -> Vec<Event> {
         let event = Event::normal(format!("Rebuild{:?}", rebuild.phase), &rebuild.message);
         events.push(Event { is_warning: rebuild.phase == Phase::Failed, ..event });
     }
+    if let Some((was, server)) = before.server.as_ref().map(|it| it.desired_replicas).zip(after.server.as_ref())
+        && was != server.desired_replicas
+    {
+        let reason = if was < server.desired_replicas { "ScaledUp" } else { "ScaledDown" };
+        events.push(Event::normal(
+            reason,
+            format!("from {was} to {} servers: {}", server.desired_replicas, server.reason),
+        ));
+    }
     for condition in after.conditions.iter().filter(|condition| condition.status == "True") {
         let mut earlier = before.conditions.iter().filter(|it| it.type_ == condition.type_).map(|it| &it.reason);
         let is_told =

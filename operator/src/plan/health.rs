@@ -15,7 +15,7 @@ use crate::{
     names::Component::{self, Aggregator, Build, Redis, Server},
     observed::{JobState, Pod},
     rebuild::World,
-    resource::{Cause, Phase, Status},
+    resource::{Cause, Phase, ScaleCause, Status},
     trouble::{Reason, Trouble},
 };
 
@@ -65,7 +65,9 @@ impl Planner<'_> {
             _ => None,
         });
         let schedule = self.schedule().and_then(Result::err);
-        obstacles.chain(schedule.map(|why| Reason::InvalidSpec.because(format!("spec.rebuild: {why}")))).collect()
+        let schedule = schedule.map(|why| format!("spec.rebuild: {why}"));
+        let sales = self.calendar.invalid.iter().map(|(sale, why)| format!("flash sale {}: {why}", sale.name));
+        obstacles.chain(schedule.into_iter().chain(sales).map(|why| Reason::InvalidSpec.because(why))).collect()
     }
 
     /// Causes come before their effects.
@@ -165,7 +167,7 @@ impl Planner<'_> {
             return Some(Progress::new("StoringBlocklist", "storing the spec's blocked terms"));
         }
         let ready = self.current(Server).into_iter().filter(|pod| pod.ready).count();
-        let wanted = usize::try_from(self.wanted_servers().0).unwrap_or_default();
+        let wanted = usize::try_from(self.wanted_servers()).unwrap_or_default();
         // Work that is under way ends when all servers are up, unless something is known to keep them down.
         let awaits_all = is_true(&self.previous.conditions, RECONCILING) && is_faultless;
         (ready == 0 || (awaits_all && ready < wanted))
@@ -179,6 +181,8 @@ fn summary(facts: &Status) -> String {
     if index.dropped_phrases > 0 {
         notes.push(format!("maxPhrases left out {} phrases", index.dropped_phrases));
     }
+    let scaled = facts.server.iter().filter(|server| server.cause != ScaleCause::Floor);
+    notes.extend(scaled.map(|server| format!("{} servers for {}", server.desired_replicas, server.reason)));
     notes.extend(facts.rebuild.iter().filter(|it| it.phase != Phase::Succeeded).map(|it| it.message.clone()));
     notes.join("; ")
 }

@@ -7,7 +7,8 @@ use crate::{
     digest::digest,
     names::Component,
     observed::{Holder, JobState, holder},
-    rebuild::{Request, Schedule, Server, World},
+    rebuild::{Request, Server, World},
+    schedule::Schedule,
 };
 
 impl Planner<'_> {
@@ -30,6 +31,7 @@ impl Planner<'_> {
             schedule: self.schedule().and_then(Result::ok),
             digest: digest(&(spec.recipe(), &rebuild.trigger, rebuild.min_phrase_percent, checks, templates)),
             hold,
+            sale: self.calendar.active().max_by_key(|it| it.end).map(|it| (it.sale.name.clone(), it.end)),
         }
     }
 

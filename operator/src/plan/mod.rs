@@ -1,11 +1,13 @@
 //! Decides what to do about an index. Nothing here talks to the cluster or reads a clock.
 
 mod conditions;
+mod curation;
 mod deletion;
 mod events;
 mod health;
 mod inputs;
 mod ownership;
+mod servers;
 mod status;
 #[cfg(test)]
 mod tests;
@@ -25,6 +27,7 @@ use crate::{
     observed::{Observed, Pod},
     rebuild,
     resource::{AutocompleteIndex, Status},
+    scaling::{Calendar, Scaling},
     trouble::Reason,
 };
 
@@ -39,12 +42,16 @@ pub struct Plan {
     pub events: Vec<Event>,
     /// Each with the address of the aggregator to send it to.
     pub directives: Vec<(IpAddr, Directive)>,
+    /// The servers' Deployment's new number of replicas.
+    pub scale: Option<i32>,
     pub apply: Vec<Manifest>,
     pub delete: Vec<Deletion>,
     /// Whether to remove the finalizer.
     pub release: bool,
     /// When to plan again even if nothing changes.
     pub wake: Timestamp,
+    /// Tells whether a later load calls for another plan.
+    pub scaling: Option<Scaling>,
 }
 
 #[derive(Clone, Debug, PartialEq, Eq)]
@@ -63,21 +70,22 @@ impl Deletion {
 }
 
 pub fn plan(index: &AutocompleteIndex, observed: &Observed, images: &Images, now: Timestamp) -> Plan {
-    let planner = Planner {
-        index,
-        observed,
-        children: Children { index, observed, images },
-        previous: index.status.clone().unwrap_or_default(),
-        now,
-    };
+    let planner = Planner::new(index, observed, images, now);
     if index.metadata.deletion_timestamp.is_some() {
         return planner.clean_up();
     }
-    match planner.claim_names() {
+    let mut plan = match planner.claim_names() {
         Claim::Granted => planner.run(),
         Claim::Pending(progress) => planner.stand_by(Assessment { progress: Some(progress), ..Default::default() }),
         Claim::Refused(trouble) => planner.stand_by(Assessment { stalls: vec![trouble], ..Default::default() }),
-    }
+    };
+    planner.add_scaling(&mut plan);
+    plan
+}
+
+/// Adds servers if more are needed, and does nothing else. It needs no pod's report, so no slow pod delays it.
+pub fn plan_growth(index: &AutocompleteIndex, observed: &Observed, images: &Images, now: Timestamp) -> Option<Plan> {
+    Planner::new(index, observed, images, now).growth().filter(|_| index.metadata.deletion_timestamp.is_none())
 }
 
 /// For a resource that cannot be decoded, such as one written for a newer operator.
@@ -101,10 +109,16 @@ struct Planner<'a> {
     observed: &'a Observed,
     children: Children<'a>,
     previous: Status,
+    calendar: Calendar<'a>,
     now: Timestamp,
 }
 
-impl Planner<'_> {
+impl<'a> Planner<'a> {
+    fn new(index: &'a AutocompleteIndex, observed: &'a Observed, images: &'a Images, now: Timestamp) -> Self {
+        let (children, calendar) = (Children { index, observed, images }, Calendar::at(&index.spec.flash_sales, now));
+        Self { index, observed, children, previous: index.status.clone().unwrap_or_default(), calendar, now }
+    }
+
     fn run(&self) -> Plan {
         let world = self.world();
         let step = rebuild::step(&self.previous.rebuild.clone().unwrap_or_default(), &self.request(), &world, self.now);
@@ -113,12 +127,12 @@ impl Planner<'_> {
         let mut plan = self.report(facts, &assessment);
 
         plan.wake = step.wake.into_iter().chain(self.next_silence()).fold(plan.wake, Timestamp::min);
-        plan.directives.extend(self.blocklist_directive());
+        plan.directives.extend(self.curation_directives());
         if let Some(address) = self.informant().and_then(|pod| self.directable(pod)) {
             plan.directives.extend(step.directives.into_iter().map(|directive| (address, directive)));
         }
         if !self.index.spec.paused {
-            plan.apply = self.children.manifests(self.wanted_servers().0);
+            plan.apply = self.children.manifests(self.wanted_servers());
             plan.apply.extend(step.start_job.and_then(|config| self.children.build_job(&config).ok()));
             plan.delete = self.unused_redis();
             plan.delete.extend(self.build_jobs(|version| step.remove_jobs.contains(&version)));
@@ -126,10 +140,12 @@ impl Planner<'_> {
         plan
     }
 
-    /// Says why the index cannot have its names, and takes none of them.
+    /// Says why the index cannot have its names, and takes none of them. Servers that it already has still scale.
     fn stand_by(&self, assessment: Assessment) -> Plan {
-        let mut plan = self.report(self.previous.clone(), &Assessment { answering: self.is_answering(), ..assessment });
-        plan.directives.extend(self.blocklist_directive());
+        let server = self.observed.deployment(self.index, Component::Server).map(|_| self.server_status());
+        let facts = Status { server, flash_sales: self.sales_status(), ..self.previous.clone() };
+        let mut plan = self.report(facts, &Assessment { answering: self.is_answering(), ..assessment });
+        plan.directives.extend(self.curation_directives());
         plan
     }
 
@@ -140,21 +156,6 @@ impl Planner<'_> {
         let status = Status { observed_generation: generation, conditions, ..facts };
         let wake = self.now + if is_ready(&status) { RESYNC } else { RESYNC_WHILE_NOT_READY };
         Plan { events: events::between(&self.previous, &status), status, wake, ..Default::default() }
-    }
-
-    /// How many servers should run, and why.
-    fn wanted_servers(&self) -> (i32, &'static str) {
-        (self.index.spec.server.replicas, "spec.server.replicas")
-    }
-
-    /// A block must not wait for a rollout, so any aggregator will do when none of the spec's stores answers.
-    fn blocklist_directive(&self) -> Option<(IpAddr, Directive)> {
-        let any = || self.observed.staying(Component::Aggregator).find(|pod| pod.store().is_some());
-        let aggregator = self.informant().or_else(any)?;
-        let spec = self.index.stamp();
-        let is_stored = aggregator.store()?.spec.as_ref() == Some(&spec);
-        let directive = || Directive::Blocklist { spec, terms: self.index.spec.blocklist.clone() };
-        self.directable(aggregator).filter(|_| !is_stored).map(|address| (address, directive()))
     }
 
     /// Where to send an aggregator's directives, if there is a token to send with them.

@@ -5,9 +5,8 @@ use api::Recipe;
 use super::Planner;
 use crate::{
     digest::digest,
-    names::Component,
     rebuild::World,
-    resource::{IndexStatus, RebuildStatus, ServerStatus, Status},
+    resource::{IndexStatus, RebuildStatus, Status},
 };
 
 impl Planner<'_> {
@@ -19,6 +18,7 @@ impl Planner<'_> {
             blocklist_digest: self.stored_blocklist(),
             rebuild: Some(rebuild),
             server: Some(self.server_status()),
+            flash_sales: self.sales_status(),
             ..Default::default()
         }
     }
@@ -50,19 +50,6 @@ impl Planner<'_> {
             dropped_phrases: live.dropped,
             digest: version_digest(&live.recipe, &live.trigger),
         })
-    }
-
-    fn server_status(&self) -> ServerStatus {
-        let count = |pods: usize| i32::try_from(pods).unwrap_or(i32::MAX);
-        let labels = self.index.selector_labels(Component::Server);
-        let (desired_replicas, reason) = self.wanted_servers();
-        ServerStatus {
-            replicas: count(self.observed.staying(Component::Server).count()),
-            ready_replicas: count(self.observed.staying(Component::Server).filter(|pod| pod.ready).count()),
-            desired_replicas,
-            reason: reason.into(),
-            selector: labels.iter().map(|(key, value)| format!("{key}={value}")).collect::<Vec<_>>().join(","),
-        }
     }
 }
 

@@ -6,6 +6,8 @@ use jiff::{SignedDuration, Timestamp};
 use super::machine::Machine;
 use crate::resource::Cause;
 
+const REPAIR_PAUSE: SignedDuration = SignedDuration::from_secs(15);
+
 impl Machine<'_> {
     pub(super) fn cause(&self) -> Option<Cause> {
         let Self { request, world, .. } = self;
@@ -40,11 +42,17 @@ impl Machine<'_> {
     /// Damage or wear that comes back after each rebuild must not keep a Job running all the time.
     pub(super) fn earliest_repeat(&self, cause: Cause) -> Option<Timestamp> {
         let pause = match cause {
-            Cause::Repair | Cause::DatabaseChanged => SignedDuration::from_secs(15),
+            Cause::Repair | Cause::DatabaseChanged => REPAIR_PAUSE,
             Cause::Upkeep => SignedDuration::from_mins(1),
             _ => return None,
         };
         (self.status.cause == Some(cause)).then(|| self.status.since + pause)
+    }
+
+    /// Between repairs, status is about the rebuild that waits for the sale, so the pause counts from the live version.
+    pub(super) fn earliest_repair_in_sale(&self, cause: Cause) -> Option<Timestamp> {
+        let live = self.world.live().filter(|_| cause == Cause::Repair && self.request.sale.is_some())?;
+        Timestamp::from_second(live.started_at).ok()?.checked_add(REPAIR_PAUSE).ok()
     }
 
     pub(super) fn build_config(&self, version: u32, cause: Option<Cause>) -> BuildConfig {

@@ -79,6 +79,8 @@ impl Machine<'_> {
         let cause = match (self.lacks_room(), self.needs_repair()) {
             (true, true) => Cause::Repair,
             (true, false) => return self.await_room(cause),
+            // What waits for a sale must not keep a repair waiting behind it.
+            (false, true) if self.request.sale.is_some() => Cause::Repair,
             (false, _) => cause,
         };
         match self.status.phase {
@@ -89,7 +91,7 @@ impl Machine<'_> {
                 self.begin(Cause::Repair, None)
             }
             Phase::Failed if self.status.retry_at > Some(self.now) => self.stay(),
-            Phase::Waiting => self.begin(cause, self.status.retry_at),
+            Phase::Waiting => self.begin(cause, self.status.retry_at.max(self.earliest_repair_in_sale(cause))),
             _ => self.begin(cause, self.earliest_repeat(cause)),
         }
     }
@@ -106,9 +108,12 @@ impl Machine<'_> {
 
     fn begin(&self, cause: Cause, not_before: Option<Timestamp>) -> Transition {
         let not_before = not_before.filter(|&time| time > self.now);
+        let sale = self.request.sale.as_ref().filter(|_| !cause.is_urgent());
+        let sale = sale.map(|(name, end)| format!("rebuilds wait until flash sale {name} ends at {end}"));
         let obstacle = self
             .request
             .hold
+            .or(sale.as_deref())
             .or((!self.world.blocklist_stored).then_some("the blocklist is not stored yet"))
             .or(not_before.map(|_| "the last build was moments ago"));
         if let Some(obstacle) = obstacle {

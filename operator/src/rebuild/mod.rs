@@ -7,7 +7,6 @@ mod cause;
 mod failure;
 mod machine;
 mod retire;
-mod schedule;
 #[cfg(test)]
 mod simulation;
 #[cfg(test)]
@@ -19,11 +18,8 @@ use api::{BuildConfig, Check, Directive, IndexId, Recipe};
 use jiff::Timestamp;
 
 use self::machine::{Machine, Order};
-pub use self::{
-    schedule::Schedule,
-    world::{Server, World},
-};
-use crate::resource::RebuildStatus;
+pub use self::world::{Server, World};
+use crate::{resource::RebuildStatus, schedule::Schedule};
 
 /// What the spec asks for.
 #[derive(Clone, Debug)]
@@ -38,6 +34,8 @@ pub struct Request {
     pub digest: String,
     /// Why nothing may be changed now.
     pub hold: Option<&'static str>,
+    /// The flash sale that all but urgent rebuilds wait for, and its end. One that is under way goes on.
+    pub sale: Option<(String, Timestamp)>,
 }
 
 /// The next status, and what to do once it is stored.

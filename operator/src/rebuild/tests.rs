@@ -19,6 +19,7 @@ pub fn default_request() -> Request {
         schedule: Schedule::parse("0 3 * * *", "UTC", NOON).ok(),
         digest: "first".into(),
         hold: None,
+        sale: None,
     }
 }
 

@@ -88,11 +88,46 @@ fn rules() -> Vec<(&'static str, String, String)> {
             "self.matches('^(|@[a-z]+|[^ ]+( +[^ ]+){4})$')".into(),
             "schedule must be five cron fields, such as '0 3 * * *', or empty".into(),
         ),
+        (
+            "spec.server.scaleDownAfter",
+            "self == '1d' || !self.matches('[dw]') && duration(self) >= duration('5s') && duration(self) <= duration('24h')".into(),
+            "scaleDownAfter must be from 5s to 24h".into(),
+        ),
+        (
+            "spec.flashSales.[]",
+            "has(self.start) != has(self.schedule)".into(),
+            "a flash sale needs either start or schedule, and not both".into(),
+        ),
+        (
+            "spec.flashSales.[]",
+            "has(self.schedule) || !has(self.timeZone)".into(),
+            "timeZone goes with schedule; start has its own offset".into(),
+        ),
+        (
+            "spec.flashSales.[].schedule",
+            "self.matches('^(@[a-z]+|[^ ]+( +[^ ]+){4})$')".into(),
+            "schedule must be five cron fields, such as '0 12 * * *'".into(),
+        ),
+        // The rule fails to evaluate in a zone that the API server does not know.
+        (
+            "spec.flashSales.[].timeZone",
+            "self.matches('^[A-Za-z]') && timestamp('2000-01-01T00:00:00Z').getHours(self) >= 0".into(),
+            "timeZone must be an IANA name, such as Asia/Ho_Chi_Minh".into(),
+        ),
+        (
+            "spec.flashSales.[].lead",
+            "self == '1d' || !self.matches('[dw]') && duration(self) <= duration('24h')".into(),
+            "lead may be at most 24h".into(),
+        ),
     ]
 }
 
+/// `[]` in a path stands for a list's items.
 fn field<'a>(root: &'a mut Value, path: &str) -> &'a mut Value {
-    path.split_terminator('.').fold(root, |schema, name| &mut schema["properties"][name])
+    path.split_terminator('.').fold(root, |schema, name| match name {
+        "[]" => &mut schema["items"],
+        name => &mut schema["properties"][name],
+    })
 }
 
 /// Removes what the derived schema says about Rust rather than about the resource.

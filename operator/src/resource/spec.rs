@@ -3,7 +3,8 @@
 use std::collections::BTreeMap;
 
 use api::{
-    BlockedTerm, CatalogSettings, Check, IndexId, LearningSettings, ProductTopic, Recipe, SearchTopic, SpecStamp,
+    BlockedTerm, CatalogSettings, Check, IndexId, LearningSettings, Period, ProductTopic, Recipe, SearchTopic,
+    SpecStamp,
 };
 use k8s_openapi::apimachinery::pkg::api::resource::Quantity;
 use kube::{CustomResource, ResourceExt};
@@ -11,7 +12,7 @@ use schemars::JsonSchema;
 use serde::{Deserialize, Serialize};
 use serde_json::{Map, Value};
 
-use super::{IndexSpec, Status};
+use super::{FlashSale, IndexSpec, Status};
 
 /// The service that is wanted. Only postgres is required.
 #[derive(Clone, Debug, CustomResource, Serialize, Deserialize, JsonSchema)]
@@ -54,11 +55,15 @@ pub struct Spec {
     pub server: ServerSpec,
     #[serde(default)]
     pub aggregator: AggregatorSpec,
+    /// Planned rushes of traffic. Where they overlap, the one with more replicas counts.
+    #[serde(default)]
+    #[schemars(length(max = 100), extend("x-kubernetes-list-type" = "map", "x-kubernetes-list-map-keys" = ["name"]))]
+    pub flash_sales: Vec<FlashSale>,
     /// The image of the servers, aggregators and Jobs. If empty, the operator's own.
     #[serde(default)]
     #[schemars(length(max = 512))]
     pub image: String,
-    /// Stops rebuilds and changes to children. Status and blocked terms stay current.
+    /// Stops rebuilds, scaling and changes to children. Status, blocked terms and promotions stay current.
     #[serde(default)]
     pub paused: bool,
     /// Whether deleting the resource keeps its PostgreSQL data (Retain) or drops it (Delete). Redis keys go either way.
@@ -157,9 +162,17 @@ impl Default for RebuildSpec {
 #[derive(Clone, Debug, Serialize, Deserialize, JsonSchema)]
 #[serde(default, rename_all = "camelCase")]
 pub struct ServerSpec {
-    /// How many servers run. The scale subresource points here.
+    /// The fewest servers that run. The scale subresource points here.
     #[schemars(range(min = 1, max = 1000))]
     pub replicas: i32,
+    /// The most servers that traffic can call for. It caps neither replicas nor a flash sale.
+    #[schemars(range(min = 1, max = 1000))]
+    pub max_replicas: i32,
+    /// What one server should carry at most. Servers are added to keep each near 80% of it. 0 turns that off.
+    #[schemars(range(max = 10_000_000))]
+    pub requests_per_second_per_replica: u32,
+    /// How long traffic must stay lower before the servers that it called for are removed.
+    pub scale_down_after: Period,
     /// The origins whose pages may call the read API (CORS), such as https://shop.example.
     #[schemars(length(max = 100), inner(length(min = 1, max = 300)))]
     pub allowed_origins: Vec<String>,
@@ -169,7 +182,14 @@ pub struct ServerSpec {
 
 impl Default for ServerSpec {
     fn default() -> Self {
-        Self { replicas: 2, allowed_origins: Vec::new(), pod: PodOverrides::default() }
+        Self {
+            replicas: 2,
+            max_replicas: 20,
+            requests_per_second_per_replica: 5000,
+            scale_down_after: Period::from_secs(300),
+            allowed_origins: Vec::new(),
+            pod: PodOverrides::default(),
+        }
     }
 }
 

@@ -1,4 +1,4 @@
-//! What the operator reports, which is also all that it remembers of a rebuild.
+//! What the operator reports, which is also all that it remembers of a rebuild and of scaling.
 
 use jiff::Timestamp;
 use k8s_openapi::apimachinery::pkg::apis::meta::v1::{Condition, Time};
@@ -31,6 +31,9 @@ pub struct Status {
     /// The pods that answer shoppers.
     #[serde(skip_serializing_if = "Option::is_none")]
     pub server: Option<ServerStatus>,
+    /// The current or next window of each flash sale that has one.
+    #[serde(default, skip_serializing_if = "Vec::is_empty")]
+    pub flash_sales: Vec<FlashSaleStatus>,
     /// When the operator began to clean up after the deleted resource.
     #[serde(default, skip_serializing_if = "Option::is_none")]
     #[schemars(with = "Option<Time>")]
@@ -153,6 +156,32 @@ pub struct ServerStatus {
     pub desired_replicas: i32,
     /// Why that many are wanted.
     pub reason: String,
+    /// What called for that many.
+    #[serde(default)]
+    pub cause: ScaleCause,
+    /// The sale that called for them, if one did.
+    #[serde(skip_serializing_if = "Option::is_none")]
+    pub flash_sale: Option<String>,
     /// The servers' label selector, for autoscalers.
     pub selector: String,
+}
+
+#[derive(Clone, Copy, Debug, Default, PartialEq, Eq, Serialize, Deserialize, JsonSchema)]
+pub enum ScaleCause {
+    #[default]
+    Floor,
+    FlashSale,
+    Traffic,
+}
+
+#[derive(Clone, Debug, PartialEq, Serialize, Deserialize, JsonSchema)]
+pub struct FlashSaleStatus {
+    /// The sale's name.
+    pub name: String,
+    /// When this window starts. Its servers are added one lead earlier.
+    #[schemars(with = "Time")]
+    pub start: Timestamp,
+    /// When it ends.
+    #[schemars(with = "Time")]
+    pub end: Timestamp,
 }

@@ -51,6 +51,7 @@ async fn a_terminating_namespace_is_not_held_with_the_secret_gone_and_redis_down
     shop.redis.stop();
     shop.index.kubectl("delete secret/stores").await;
     kubectl(&format!("delete namespace {namespace} --timeout 120s")).await;
-    let log = kubectl(&format!("-n {OPERATOR_NAMESPACE} logs deployment/autocomplete-operator")).await;
+    let log =
+        kubectl(&format!("-n {OPERATOR_NAMESPACE} logs deployment/autocomplete-operator --all-pods --tail -1")).await;
     assert!(log.lines().any(|line| line.contains(namespace) && line.contains("left behind the Redis keys")));
 }

@@ -2,7 +2,10 @@
 
 mod deletion;
 mod end_to_end;
+mod failover;
 mod rebuild_faults;
 mod rebuilds;
 mod reconcile;
 mod resource;
+mod scaling;
+mod spread;

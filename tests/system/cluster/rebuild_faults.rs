@@ -27,6 +27,10 @@ async fn the_operator_the_job_and_the_aggregator_can_each_be_killed_in_each_phas
             for pod in &pods {
                 crash(pod).await;
             }
+            if victim == "operator" {
+                // Spares the wait for it to run out.
+                kubectl(&format!("-n {OPERATOR_NAMESPACE} delete lease --all")).await;
+            }
             drop(hold);
             index.edit(json!({"paused": false})).await;
             assert_eq!(index.settled().await["rebuild"]["trigger"], trigger);

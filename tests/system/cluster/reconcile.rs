@@ -1,16 +1,6 @@
 //! Keeping the children as the spec says, and otherwise keeping still.
 
-use std::fs;
-
 use crate::support::*;
-
-fn operator_writes_in(namespace: &str) -> Vec<String> {
-    let log = fs::read_to_string(testbed("AUDIT_LOG")).unwrap();
-    let events =
-        log.lines().filter(|line| line.contains(namespace)).filter_map(|it| serde_json::from_str::<Value>(it).ok());
-    let ours = events.filter(|event| text(&event["user"]["username"]).contains(OPERATOR_NAMESPACE));
-    ours.map(|event| format!("{} {}", event["verb"], event["requestURI"])).collect()
-}
 
 #[tokio::test]
 async fn a_settled_index_causes_no_writes() {
@@ -43,8 +33,10 @@ async fn with_the_operator_stopped_a_new_or_edited_index_is_in_progress() {
     let new = shop.namespace.apply("new", json!({})).await;
     shop.index.edit(json!({"index": {"matchInside": false}})).await;
     let (new_resource, edited) = (new.resource().await, shop.index.resource().await);
-    scale(1).await;
+    let lease = get(OPERATOR_NAMESPACE, "lease/autocomplete-operator").await;
+    scale(2).await;
 
+    assert!(lease["spec"].is_object() && lease["spec"]["holderIdentity"].is_null(), "a clean stop frees it: {lease}");
     // This is how kstatus, and so Flux, tells that a status is not about the spec.
     assert_eq!(new_resource["status"]["observedGeneration"], -1);
     assert!(edited["status"]["observedGeneration"].as_i64() < edited["metadata"]["generation"].as_i64());

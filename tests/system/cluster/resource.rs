@@ -33,6 +33,9 @@ async fn a_minimal_resource_gets_the_documented_defaults() {
         ("/spec/kafka/product/startFrom", json!("Earliest")),
         ("/spec/rebuild/schedule", json!("0 3 * * *")),
         ("/spec/server/replicas", json!(2)),
+        ("/spec/server/maxReplicas", json!(20)),
+        ("/spec/server/requestsPerSecondPerReplica", json!(5000)),
+        ("/spec/server/scaleDownAfter", json!("5m")),
         ("/spec/deletionPolicy", json!("Retain")),
     ] {
         assert_eq!(stored.pointer(pointer), Some(&default), "{pointer}");
@@ -67,10 +70,42 @@ async fn a_wrong_resource_is_refused_with_its_cause() {
         ("shop", json!({"learning": {"minSearchers": 0}}), "minSearchers"),
         ("shop", json!({"index": {"placement": "Redis", "anyWordOrder": true}}), "anyWordOrder needs placement Pod"),
         ("shop", json!({"index": {"placement": "Redis", "typoTolerance": true}}), "typoTolerance needs placement Pod"),
+        ("shop", json!({"server": {"scaleDownAfter": "1s"}}), "from 5s to 24h"),
         ("shop", kafka(json!({"config": {"enable.auto.commit": "true"}})), "config"),
         ("shop", kafka(json!({"search": {"topic": "a"}, "product": {"topic": "a"}})), "topic"),
     ] {
         let error = dry_run(name, spec).await.unwrap_err();
+        assert!(error.contains(cause), "{error}");
+    }
+}
+
+#[tokio::test]
+async fn a_wrong_sale_is_refused_with_its_cause() {
+    let sale = |mut fields: Value| {
+        (fields["name"], fields["duration"], fields["replicas"]) = (json!("tet"), json!("2h"), json!(30));
+        fields
+    };
+    let (start, cron) = ("2027-02-01T20:00:00+07:00", "0 12 * * *");
+    for fields in
+        [json!({"start": start}), json!({"schedule": cron, "timeZone": "Asia/Ho_Chi_Minh", "promote": ["Áo"]})]
+    {
+        let stored = dry_run("shop", json!({"server": {"replicas": 25}, "flashSales": [sale(fields)]})).await.unwrap();
+        assert_eq!(stored["spec"]["flashSales"][0]["lead"], "10m");
+    }
+    for (sales, cause) in [
+        (vec![json!({})], "either start or schedule"),
+        (vec![json!({"start": start, "schedule": cron})], "either start or schedule"),
+        (vec![json!({"start": "2027-02-01T20:00:00"})], "date-time"),
+        (vec![json!({"start": start, "timeZone": "UTC"})], "timeZone goes with schedule"),
+        (vec![json!({"schedule": "0 12 * *"})], "five cron fields"),
+        (vec![json!({"schedule": cron, "timeZone": "Asia/Atlantis"})], "unknown time zone Asia/Atlantis"),
+        (vec![json!({"schedule": cron, "timeZone": "+07:00"})], "IANA name"),
+        (vec![json!({"start": start, "lead": "2d"})], "at most 24h"),
+        (vec![json!({"start": start, "promote": [""]})], "promote"),
+        (vec![json!({"start": start}), json!({"schedule": cron})], "Duplicate value"),
+    ] {
+        let error =
+            dry_run("shop", json!({"flashSales": Vec::from_iter(sales.into_iter().map(sale))})).await.unwrap_err();
         assert!(error.contains(cause), "{error}");
     }
 }

@@ -69,6 +69,17 @@ pub fn own_redis() -> Value {
     json!({"urlSecretRef": {"name": "stores", "key": "redis"}})
 }
 
+/// As `spec.server`, for tests that run more servers than the node has room for at the default request.
+pub fn small_servers(mut server: Value) -> Value {
+    server["resources"] = json!({"requests": {"cpu": "10m"}});
+    server
+}
+
+/// A flash sale named "now" that has just started.
+pub fn sale_now(replicas: usize) -> Value {
+    json!({"name": "now", "start": jiff::Timestamp::now(), "duration": "1h", "replicas": replicas})
+}
+
 pub fn condition<'a>(status: &'a Value, kind: &str) -> &'a Value {
     status["conditions"].as_array().into_iter().flatten().find(|it| it["type"] == kind).unwrap_or(&Value::Null)
 }
@@ -111,6 +122,15 @@ impl Index {
 
     pub async fn until_phase(&self, phase: &str) -> Value {
         self.until(phase, |status| status["rebuild"]["phase"] == phase).await
+    }
+
+    /// So many servers are wanted for this reason, and all are ready.
+    pub async fn until_servers(&self, count: usize, reason: &str) -> Value {
+        self.until(&format!("{count} servers for {reason}"), |status| {
+            let counts = ["desiredReplicas", "replicas", "readyReplicas"];
+            status["server"]["reason"] == reason && counts.iter().all(|field| status["server"][field] == count)
+        })
+        .await
     }
 
     /// Ready, with nothing wrong and nothing under way.

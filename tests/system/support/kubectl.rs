@@ -56,3 +56,12 @@ pub async fn crash(pod: &Value) {
     let (namespace, name) = (text(&pod["metadata"]["namespace"]), text(&pod["metadata"]["name"]));
     kubectl(&format!("-n {namespace} delete pod {name} --force --grace-period 0 --ignore-not-found")).await;
 }
+
+/// From the audit log.
+pub fn operator_writes_in(namespace: &str) -> Vec<String> {
+    let log = fs::read_to_string(super::testbed("AUDIT_LOG")).unwrap();
+    let events =
+        log.lines().filter(|line| line.contains(namespace)).filter_map(|it| serde_json::from_str::<Value>(it).ok());
+    let ours = events.filter(|event| text(&event["user"]["username"]).contains(OPERATOR_NAMESPACE));
+    ours.map(|event| format!("{} {}", event["verb"], event["requestURI"])).collect()
+}

@@ -2,6 +2,7 @@
 
 use std::collections::BTreeMap;
 
+use futures::future::join_all;
 use rand::{RngExt, SeedableRng, rngs::StdRng};
 use tokio::task::JoinHandle;
 use tokio_util::sync::CancellationToken;
@@ -48,6 +49,23 @@ impl Reads {
                 }
                 rounds += 1;
                 pause(0.02).await;
+            }
+            (rounds, faults)
+        }))
+    }
+
+    /// Up to 300 requests a second, from clients that never reconnect unless they are asked to.
+    pub async fn rush(index: &Index) -> Self {
+        let url = index.shopper().await.url;
+        let shoppers = Vec::from_iter((0..15).map(|_| Shopper::new(url.clone())));
+        Self(Background::start(async move |stop| {
+            let (mut rounds, mut faults) = (0, Vec::new());
+            while rounds < MAX_ROUNDS && !stop.is_cancelled() {
+                let answers = join_all(shoppers.iter().map(|shopper| shopper.try_ask("ao k"))).await;
+                let wrong = answers.into_iter().filter(|it| !it.as_ref().is_ok_and(|(_, told)| *told == ["Áo khoác"]));
+                faults.extend(wrong.map(|answer| format!("{answer:?}")));
+                rounds += 1;
+                pause(0.05).await;
             }
             (rounds, faults)
         }))

@@ -1,6 +1,7 @@
 mod deletion;
 mod health;
 mod lifecycle;
+mod scaling;
 
 use super::Plan;
 

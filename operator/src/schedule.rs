@@ -1,10 +1,16 @@
 //! A cron schedule in a time zone.
 
+use std::iter::successors;
+
 use croner::{
     Cron,
     parser::{CronParser, Seconds, Year},
 };
-use jiff::{Timestamp, tz::TimeZone};
+use jiff::{
+    Timestamp,
+    civil::DateTime,
+    tz::{AmbiguousOffset, TimeZone},
+};
 
 #[derive(Clone, Debug)]
 pub struct Schedule {
@@ -23,16 +29,26 @@ impl Schedule {
         schedule.next_after(now).map(|_| schedule).ok_or_else(|| format!("schedule {cron:?} never fires"))
     }
 
+    /// The search is in wall-clock time. Given a zone, croner skips or repeats `30 2,14 * * *` when the clocks change.
     pub fn next_after(&self, time: Timestamp) -> Option<Timestamp> {
-        let next = self.cron.find_next_occurrence(&time.to_zoned(self.zone.clone()), false).ok()?;
-        Some(next.timestamp())
+        let next = |after: &DateTime| self.cron.find_next_occurrence(after, false).ok();
+        let matches = successors(next(&self.zone.to_datetime(time)), next);
+        matches.map_while(|wall_clock| self.first_moment_at(wall_clock)).find(|&moment| moment > time)
+    }
+
+    /// A time that the clocks skip comes when they jump.
+    fn first_moment_at(&self, wall_clock: DateTime) -> Option<Timestamp> {
+        let moment = self.zone.to_ambiguous_timestamp(wall_clock);
+        let earlier = moment.earlier().ok()?;
+        match moment.offset() {
+            AmbiguousOffset::Gap { .. } => Some(self.zone.following(earlier).next()?.timestamp()),
+            _ => Some(earlier),
+        }
     }
 }
 
 #[cfg(test)]
 mod tests {
-    use std::iter::successors;
-
     use super::*;
 
     fn firings(cron: &str, zone: &str, from: &str) -> Vec<String> {
