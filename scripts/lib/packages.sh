@@ -15,15 +15,21 @@ install_packages() {
 }
 
 install_debian() {
-  local package missing=() wanted=(
+  local wanted=(
     build-essential pkg-config libssl-dev zlib1g-dev
     etcd-server containernetworking-plugins iptables iproute2 conntrack procps
     postgresql-15 pgbouncer openjdk-17-jre-headless maven kcat
-    ca-certificates curl jq openssl shellcheck socat
+    ca-certificates curl jq lua-check openssl shellcheck socat
   )
   # Docker's packages bring their own, and conflict with Debian's.
   command -v containerd >/dev/null || wanted+=(containerd runc)
-  for package in "${wanted[@]}"; do
+  install_apt "${wanted[@]}"
+}
+
+# install_apt PACKAGE...
+install_apt() {
+  local package missing=()
+  for package; do
     [[ $(dpkg-query -W -f '${db:Status-Status}' "$package" 2>/dev/null) == installed ]] || missing+=("$package")
   done
   ((${#missing[@]})) || return 0

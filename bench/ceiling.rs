@@ -1,0 +1,26 @@
+//! Bare axum with a fixed reply: the most that a server on this HTTP stack could do. `bench/run` measures it.
+
+use anyhow::Context;
+use axum::{Router, http::header, routing::get, serve::ListenerExt};
+use tokio::net::TcpListener;
+
+#[global_allocator]
+static ALLOCATOR: mimalloc::MiMalloc = mimalloc::MiMalloc;
+
+const REPLY: &str = concat!(
+    r#"{"query":"ao thun","suggestions":["áo thun nam","áo thun nữ","áo thun cotton","áo thun oversize","#,
+    r#""áo thun trẻ em","áo thun có cổ","áo thun tay dài","áo thun đồng phục","áo thun thể thao nam","#,
+    r#""áo thun nam hàng hiệu giá rẻ"]}"#,
+);
+
+#[tokio::main]
+async fn main() -> anyhow::Result<()> {
+    let address = std::env::args().nth(1).context("usage: ceiling ADDR")?;
+    let listener = TcpListener::bind(address).await?.tap_io(|stream| {
+        stream.set_nodelay(true).ok();
+    });
+    let reply = async || ([(header::CONTENT_TYPE, "application/json")], REPLY);
+    // Both `with_state` and `into_make_service` save axum from preparing the routes again and again.
+    let routes = Router::new().route("/api/v1/autocomplete", get(reply)).with_state(());
+    Ok(axum::serve(listener, routes.into_make_service()).await?)
+}

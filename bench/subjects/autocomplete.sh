@@ -1,0 +1,152 @@
+# shellcheck shell=bash
+# The real pipeline as plain processes, with this script in the operator's place.
+
+postgres_bin=/usr/lib/postgresql/15/bin
+postgres_url=postgres://bench@127.0.0.1:5432
+server_metrics=127.0.0.1:9090
+aggregator_metrics=127.0.0.1:9091
+admin_url=http://127.0.0.1:8081
+admin_token=bench
+import_seconds=
+
+install_pod() {
+  install_apt postgresql-15
+  install_conda redis redis-server
+  link_tools redis redis-server redis-cli
+}
+install_redis() { install_pod; }
+install_redis-starts() { install_pod; }
+
+subject_pod() {
+  start_pipeline '{}'
+  check_answers exact 100
+  measure rounds_with_redis
+  stop server aggregator redis
+}
+
+subject_redis() { measure_redis_placement inside true; }
+
+subject_redis-starts() { measure_redis_placement starts false; }
+
+# measure_redis_placement MODE MATCH_INSIDE
+measure_redis_placement() {
+  start_pipeline "{placement: \"Redis\", anyWordOrder: false, typoTolerance: false, matchInside: $2}"
+  # Unlike the reference, it forgives no typos, and judges the marks typed among 50 matches only.
+  check_answers "$1" 95
+  measure rounds_with_degraded_and_redis
+  say "$subject: freezing Redis"
+  kill -STOP "$(pid_of redis)"
+  rounds_with_degraded cold
+  record_row "cold.txt, Redis frozen"
+  stop server aggregator redis
+}
+
+rounds_with_redis() {
+  run_rounds "$1"
+  note_redis
+}
+
+rounds_with_degraded_and_redis() {
+  rounds_with_degraded "$1"
+  note_redis
+}
+
+rounds_with_degraded() {
+  local before after
+  before=$(count_requests)
+  run_rounds "$1"
+  after=$(count_requests)
+  note degraded "$(jq -n "$before as \$a | $after | 100 * (.degraded - \$a.degraded) / (.all - \$a.all)")"
+}
+
+count_requests() {
+  http "http://$server_metrics/metrics" | awk '/^autocomplete_requests_total/ {all += $2}
+    /^autocomplete_requests_total.*outcome="degraded"/ {degraded += $2}
+    END {printf "{all: %.0f, degraded: %.0f}", all, degraded}'
+}
+
+note_redis() {
+  require_alive redis
+  require_alive aggregator
+  note redisMemory "$(redis-cli INFO memory | sed -n 's/^used_memory:\([0-9]*\).*/\1/p')"
+  note redisKeys "$(redis-cli DBSIZE)"
+}
+
+# start_pipeline SETTINGS: builds and serves a version with this spec.index, in jq's syntax.
+start_pipeline() {
+  local database=copy started version
+  [[ -n $import_seconds ]] || import_corpus
+  # A copy, so that no subject finds another's versions.
+  sql postgres 'DROP DATABASE IF EXISTS copy WITH (FORCE)' 'CREATE DATABASE copy TEMPLATE imported STRATEGY FILE_COPY'
+  start_empty_redis
+  start_aggregator "$load_core"
+  direct '{"blocklist": {"spec": {"uid": "bench", "generation": 1}, "terms": []}}'
+
+  say "$subject: building"
+  started=$EPOCHREALTIME
+  as_pod run_to_end build "$BENCH_CORES" "{version: 1, recipe: {index: $1, catalog: {}, halfLife: \"14d\"},
+    trigger: \"\", minPhrasePercent: 0, livePhrases: 0, checks: []}"
+  note build "$(seconds_since "$started")"
+  version=$(await 30 built_version) || fail aggregator "the aggregator does not report the version"
+  jq -e '.state == "Verified"' <<<"$version" >/dev/null || fail build "the version was refused: $version"
+  direct "$(jq -c '{activate: .id}' <<<"$version")"
+  # Otherwise Redis would save by itself in the middle of a round.
+  until_up redis redis-cli -e SAVE
+
+  as_pod spawn server "$server_core" '{allowedOrigins: []}' --listen "$address" --metrics-listen $server_metrics
+  until_up server http "http://$address/readyz"
+  prepare_requests "$read_api"
+}
+
+import_corpus() {
+  local database=imported home=$state/postgres started
+  install -d -m 700 -o nobody "$home"
+  run_to_end initdb "${as_nobody[@]}" $postgres_bin/initdb --pgdata "$home" --username bench --auth trust \
+    --no-sync --encoding UTF8 --locale C.UTF-8
+  spawn postgres "${as_nobody[@]}" $postgres_bin/postgres -D "$home" -h 127.0.0.1 -k "$home"
+  until_up postgres sql postgres 'SELECT 1'
+  sql postgres 'CREATE DATABASE imported'
+  start_empty_redis
+  start_aggregator "$BENCH_CORES"
+
+  say "importing"
+  started=$EPOCHREALTIME
+  admin POST import --data-binary "@$corpus/phrases.tsv" >"$state/log/import.log" || fail import "the import failed"
+  import_seconds=$(seconds_since "$started")
+  stop aggregator redis
+  # Otherwise PostgreSQL would do this in the middle of a round.
+  sql imported 'VACUUM ANALYZE'
+}
+
+# sql DATABASE STATEMENT...
+sql() {
+  printf '%s;\n' "${@:2}" | PGOPTIONS=--client-min-messages=warning \
+    $postgres_bin/psql --no-psqlrc --quiet --set ON_ERROR_STOP=1 "$postgres_url/$1"
+}
+
+start_empty_redis() {
+  spawn redis taskset -c "$load_core" redis-server --bind 127.0.0.1 --dir "$(mktemp -d -p "$state")"
+  until_up redis redis-cli -e PING
+}
+
+# start_aggregator CORES
+start_aggregator() {
+  as_pod spawn aggregator "$1" '{learning: {}}' --listen "${admin_url#*//}" --metrics-listen $aggregator_metrics
+  until_up aggregator http "$admin_url/readyz"
+}
+
+# as_pod spawn|run_to_end COMMAND CORES CONFIG [ARGUMENT...]: with the environment that the operator would set.
+as_pod() {
+  local config
+  config=$(jq -cn "$4 + {index: {namespace: \"bench\", name: \"shop\"}}")
+  "$1" "$2" AUTOCOMPLETE_CONFIG="$config" POD_NAME="$2" ADMIN_TOKEN=$admin_token \
+    POSTGRES_URL="$postgres_url/$database" REDIS_URL=redis://127.0.0.1:6379 \
+    taskset -c "$3" "$state/autocomplete" "$2" "${@:5}"
+}
+
+direct() {
+  http --header "Authorization: Bearer $admin_token" --json "$1" "http://$aggregator_metrics/directive" >&2 ||
+    fail aggregator "the aggregator refused $1"
+}
+
+built_version() { http "http://$aggregator_metrics/report" | jq -ce '.store.versions[0]'; }
