@@ -24,7 +24,7 @@ use hyper_util::{
 };
 use prometheus_client::{encoding::text::encode, registry::Registry};
 use tokio::{
-    net::TcpListener,
+    net::{TcpListener, TcpSocket},
     signal::unix::{SignalKind, signal},
     time::{sleep, timeout},
 };
@@ -33,6 +33,8 @@ use tokio_util::sync::CancellationToken;
 /// How long a connection may wait for a request. Load balancers give up on theirs sooner, so they close first.
 const IDLE: Duration = Duration::from_secs(620);
 const MAX_HEAD_BYTES: usize = 128 * 1024;
+/// With the usual 128, a burst of new connections waits a second or more to be retried.
+const BACKLOG: u32 = 4096;
 const DRAIN: Duration = Duration::from_secs(15);
 /// A range, so that connections that were opened together do not all close together.
 const BALANCED_LIFETIME: Range<Duration> = Duration::from_secs(4)..Duration::from_secs(8);
@@ -61,7 +63,13 @@ impl Shutdown {
 }
 
 pub async fn bind(address: SocketAddr) -> anyhow::Result<TcpListener> {
-    TcpListener::bind(address).await.with_context(|| format!("cannot listen on {address}"))
+    let listen = || {
+        let socket = if address.is_ipv4() { TcpSocket::new_v4()? } else { TcpSocket::new_v6()? };
+        socket.set_reuseaddr(true)?;
+        socket.bind(address)?;
+        socket.listen(BACKLOG)
+    };
+    listen().with_context(|| format!("cannot listen on {address}"))
 }
 
 pub fn registry() -> Registry {

@@ -4,7 +4,10 @@ use std::sync::Arc;
 
 use keyspace::{Error, Keyspace, Lookup, Notice};
 use suggest::Promotions;
-use tokio::{task::spawn_blocking, time::sleep};
+use tokio::{
+    task::spawn_blocking,
+    time::{sleep, timeout},
+};
 use tracing::warn;
 
 use super::{POLL, RETRY_LOAD, news};
@@ -62,7 +65,7 @@ async fn prepare_blocks(state: &State) {
 
 /// By the server's own clock, so a sale's phrases come and go on time whatever else is down.
 async fn time_promotions(state: &State) {
-    let mut in_force = Vec::new();
+    let (mut in_force, mut changes) = (Vec::new(), state.promoted.subscribe());
     loop {
         let now = jiff::Timestamp::now().as_second();
         let due = state.promoted.get().map(|promoted| promoted.value.at(now)).unwrap_or_default();
@@ -70,6 +73,6 @@ async fn time_promotions(state: &State) {
             state.promotions.store(Promotions::new(due.iter().map(String::as_str)).into());
             in_force = due;
         }
-        sleep(POLL).await;
+        timeout(POLL, changes.changed()).await.ok();
     }
 }

@@ -3,6 +3,7 @@
 mod deletion;
 mod end_to_end;
 mod failover;
+mod placement;
 mod rebuild_faults;
 mod rebuilds;
 mod reconcile;

@@ -65,7 +65,6 @@ async fn a_frozen_publisher_that_resumes_overwrites_nothing() {
     let proxy = Proxy::holding("Stale", stack.redis.address.clone()).await;
     stack.redis_url = format!("redis://{}", proxy.address);
     let (frozen, server) = stack.start().await;
-    // A first write loads the script, so that the one held back is not just refused as unknown.
     frozen.admin().import("Áo len").await;
     server.shopper().until_told("ao", &["Áo len"]).await;
     frozen.admin().events("product", [json!({"id": 1, "name": "Áo Stale"})]).await;

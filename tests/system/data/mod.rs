@@ -2,6 +2,10 @@
 
 mod admin;
 mod concurrency;
+mod conformance;
 mod kafka;
 mod learning;
+mod promotions;
 mod redis_loss;
+mod sets;
+mod siblings;

@@ -5,7 +5,7 @@ use std::time::Duration;
 use reqwest::{Client, Method, RequestBuilder};
 use serde_json::Value;
 
-use super::until_eq;
+use super::{pause, until_eq};
 
 pub fn http() -> Client {
     Client::builder().no_proxy().timeout(Duration::from_secs(100)).build().unwrap()
@@ -40,12 +40,24 @@ impl Shopper {
         Self { url, client: http() }
     }
 
-    /// The version that answered, and its suggestions.
-    pub async fn try_ask(&self, query: &str) -> Result<(u32, Vec<String>), reqwest::Error> {
+    /// The version that answered, its suggestions, and whether they are degraded.
+    pub async fn ask_once(&self, query: &str) -> Result<(u32, Vec<String>, bool), reqwest::Error> {
         let request = self.client.get(format!("{}/api/v1/autocomplete", self.url)).query(&[("q", query)]);
         let response = request.timeout(Duration::from_secs(10)).send().await?.error_for_status()?;
         let version = response.headers()["x-index-version"].to_str().unwrap().parse().unwrap();
-        Ok((version, serde_json::from_value(response.json::<Value>().await?["suggestions"].take()).unwrap()))
+        let mut body: Value = response.json().await?;
+        Ok((version, serde_json::from_value(body["suggestions"].take()).unwrap(), body["degraded"] == true))
+    }
+
+    /// Asks again after a degraded reply, which a busy machine is enough to cause.
+    pub async fn try_ask(&self, query: &str) -> Result<(u32, Vec<String>), reqwest::Error> {
+        for _ in 0..1000 {
+            if let (version, suggestions, false) = self.ask_once(query).await? {
+                return Ok((version, suggestions));
+            }
+            pause(0.03).await;
+        }
+        panic!("the answer to {query:?} stays degraded");
     }
 
     pub async fn ask(&self, query: &str) -> Vec<String> {

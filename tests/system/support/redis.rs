@@ -45,12 +45,20 @@ impl Redis {
         redis::Cmd::new().arg(command).query_async(&mut connection).await
     }
 
+    pub fn signal(&self, name: &str) {
+        self.process.as_ref().unwrap().signal(name);
+    }
+
+    pub async fn ask<T: FromRedisValue>(&self, command: &[&str]) -> T {
+        self.try_run(command).await.unwrap()
+    }
+
     pub async fn run(&self, command: &[&str]) {
-        self.try_run::<()>(command).await.unwrap();
+        self.ask(command).await
     }
 
     pub async fn keys(&self, pattern: &str) -> BTreeSet<String> {
-        self.try_run(&["KEYS", pattern]).await.unwrap()
+        self.ask(&["KEYS", pattern]).await
     }
 
     /// Deletes the one key that matches, as eviction would.

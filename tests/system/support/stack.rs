@@ -1,6 +1,6 @@
 //! An index as plain processes, with the test in the operator's place.
 
-use std::process::Command;
+use std::{collections::BTreeMap, process::Command};
 
 use api::{AggregatorReport, Directive, ServerReport, SpecStamp, VersionId, VersionReport, VersionState, env};
 use serde::de::DeserializeOwned;
@@ -19,6 +19,10 @@ pub struct Stack {
     pub learning: Value,
     pub kafka: Value,
     pub catalog: Value,
+    pub index: Value,
+    pub siblings: Option<String>,
+    /// Of a cluster that is used in place of `redis`.
+    cluster_authority: Option<String>,
 }
 
 /// A server or an aggregator.
@@ -33,7 +37,30 @@ impl Stack {
         let (postgres, redis) = tokio::join!(Postgres::create(), Redis::start());
         let (postgres_url, redis_url) = (postgres.through("PGBOUNCER"), redis.url());
         let learning = json!({"flushInterval": "200ms"});
-        Self { postgres, redis, postgres_url, redis_url, learning, kafka: Value::Null, catalog: json!({}) }
+        Self {
+            postgres,
+            redis,
+            postgres_url,
+            redis_url,
+            learning,
+            kafka: Value::Null,
+            catalog: json!({}),
+            index: json!({}),
+            siblings: None,
+            cluster_authority: None,
+        }
+    }
+
+    /// With only the ways of matching that both placements have.
+    pub async fn placed(placement: &str) -> Self {
+        Self {
+            index: json!({"placement": placement, "anyWordOrder": false, "typoTolerance": false}),
+            ..Self::new().await
+        }
+    }
+
+    pub fn on(self, cluster: &RedisCluster) -> Self {
+        Self { redis_url: cluster.url(), cluster_authority: Some(cluster.authority()), ..self }
     }
 
     pub async fn reading(topics: &Topics) -> Self {
@@ -58,11 +85,21 @@ impl Stack {
     }
 
     pub fn server(&self) -> Pod {
-        self.pod("server", json!({"allowedOrigins": ["https://shop.example"]}))
+        self.pod("server", json!({"allowedOrigins": ["https://shop.example"], "siblings": self.siblings}))
+    }
+
+    /// What a new server answers, which has nothing in its cache.
+    pub async fn fresh_answers(&self, queries: &[String]) -> BTreeMap<String, Vec<String>> {
+        let server = self.server().ready().await;
+        let (shopper, mut answers) = (server.shopper(), BTreeMap::new());
+        for query in queries {
+            answers.insert(query.clone(), shopper.ask(query).await);
+        }
+        answers
     }
 
     pub async fn build(&self, aggregator: &Pod, number: u32) -> VersionReport {
-        let recipe = json!({"index": {}, "catalog": self.catalog, "halfLife": "14d"});
+        let recipe = json!({"index": self.index, "catalog": self.catalog, "halfLife": "14d"});
         let config = json!({
             "version": number, "recipe": recipe, "trigger": "", "minPhrasePercent": 0, "livePhrases": 0, "checks": [],
         });
@@ -93,6 +130,9 @@ impl Stack {
             (env::REDIS_URL, &self.redis_url),
             (env::ADMIN_TOKEN, TOKEN),
         ]);
+        if let Some(authority) = &self.cluster_authority {
+            command.env(env::REDIS_CLUSTER, "true").env(env::REDIS_CA, authority);
+        }
         command
     }
 }
