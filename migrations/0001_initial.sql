@@ -9,7 +9,8 @@ CREATE TABLE autocomplete.index (
     namespace text   NOT NULL,
     name      text   NOT NULL,
     revision  bigint NOT NULL DEFAULT 0,
-    salt      bytea  NOT NULL
+    salt      bytea  NOT NULL,
+    decay     json  -- each halfLife, and since when
 );
 
 -- What servers are told. It has its own row so that a block never waits behind a large write.
@@ -69,6 +70,7 @@ CREATE TABLE autocomplete.search (
     anonymous  integer          NOT NULL,  -- searchers without an id, until then
     searchers  bytea            NOT NULL,  -- salted 8-byte hashes of the others, until then
     spellings  json             NOT NULL,  -- the most used, each with its count
+    normalized text COLLATE "C" NOT NULL,
     PRIMARY KEY (index_id, family, phrase)
 ) WITH (fillfactor = 80);
 CREATE INDEX ON autocomplete.search (index_id, expires_at) WHERE expires_at IS NOT NULL;
@@ -107,6 +109,7 @@ CREATE TABLE autocomplete.kafka_offset (
     partition   integer,
     next_offset bigint NOT NULL,
     last_record json,  -- to notice a recreated topic
+    fields      json,  -- the mapping that products were read with
     gap         text,
     gap_at      double precision,
     PRIMARY KEY (index_id, topic, partition)

@@ -89,7 +89,7 @@ pub async fn server(listeners: Listeners) -> anyhow::Result<()> {
 }
 
 pub async fn aggregator(listeners: Listeners) -> anyhow::Result<()> {
-    let AggregatorConfig { index, learning, kafka } = config()?;
+    let AggregatorConfig { index, learning, kafka, servers } = config()?;
     let (mut registry, shutdown) = (http::registry(), Shutdown::on_signal(LINGER)?);
     let token = required(env::ADMIN_TOKEN)?;
     let aggregator = Aggregator::new(database(&index)?, keyspace(&index)?, learning, &token, &mut registry)?;
@@ -104,7 +104,7 @@ pub async fn aggregator(listeners: Listeners) -> anyhow::Result<()> {
     }
     tokio::select! {
         () = aggregator.run() => Ok(()),
-        served = listeners.serve(aggregator.routes(), aggregator.operator_routes(), registry, &shutdown) => served,
+        served = listeners.serve(aggregator.routes(servers), aggregator.operator_routes(), registry, &shutdown) => served,
     }
 }
 

@@ -49,7 +49,7 @@ pub async fn build(db: &Database, keyspace: &Keyspace, config: &BuildConfig) -> 
 async fn write(db: &Database, keyspace: &Keyspace, version: &mut Version) -> Result<()> {
     db.derive_names(version.details.recipe.catalog.max_name_length).await?;
     let base = db.mark().await?;
-    let mentions = db.all_mentions(&version.view()).await?;
+    let mentions = db.all_mentions(&db.view(version).await?).await?;
     info!("read PostgreSQL");
     let settings = version.details.recipe.index.clone();
     let cutoff = match settings.placement {

@@ -6,6 +6,7 @@ mod clock;
 mod db;
 mod directive;
 mod events;
+mod explain;
 mod faults;
 mod hash;
 mod intake;
@@ -114,9 +115,9 @@ impl Aggregator {
         kafka::spawn(self.shared.clone(), kafka, stop);
     }
 
-    /// The admin API and the readiness probe.
-    pub fn routes(&self) -> Router {
-        admin::routes(self.shared.clone())
+    /// The admin API and the readiness probe. `servers` is the URL of the read API.
+    pub fn routes(&self, servers: Option<String>) -> Router {
+        admin::routes(self.shared.clone(), servers)
     }
 
     /// What the operator calls.

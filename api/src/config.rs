@@ -42,6 +42,8 @@ pub struct AggregatorConfig {
     pub index: IndexId,
     pub learning: LearningSettings,
     pub kafka: Option<KafkaConfig>,
+    /// The URL of the read API, which is asked when a phrase's rank is to be explained.
+    pub servers: Option<String>,
 }
 
 /// For `autocomplete build`.

@@ -103,6 +103,8 @@ pub enum Reason {
     KafkaUnavailable,
     /// Records were deleted from a topic before they were read, or the topic was recreated.
     KafkaGap,
+    /// Most of the latest records of a topic were malformed.
+    EventsSkipped,
     /// A server could not load a version.
     VersionUnreadable,
 }

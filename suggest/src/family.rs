@@ -42,6 +42,11 @@ pub(crate) struct PhraseRef<'a> {
 }
 
 impl Phrase {
+    /// The more popular first, and equals by their text.
+    pub fn by_popularity(&self, other: &Self) -> std::cmp::Ordering {
+        self.borrowed().by_popularity(&other.borrowed())
+    }
+
     pub(crate) fn borrowed(&self) -> PhraseRef<'_> {
         PhraseRef { text: &self.text, score: self.score, in_catalog: self.in_catalog }
     }
@@ -52,7 +57,6 @@ impl PhraseRef<'_> {
         Phrase { text: self.text.to_owned(), score: self.score, in_catalog: self.in_catalog }
     }
 
-    /// The more popular first, and equals by their text.
     pub fn by_popularity(&self, other: &Self) -> std::cmp::Ordering {
         other.score.total_cmp(&self.score).then_with(|| self.text.cmp(other.text))
     }

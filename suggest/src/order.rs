@@ -157,7 +157,7 @@ fn pick<S: Source>(source: &S, query: &Query, way: Way, limit: usize, blocklist:
             }
         }
         // Longer words crowd a short one out of the window: `việt` and `video` leave no room for `ví`.
-        if read == WINDOW && way == Way::AsTyped && query.is_open() && query.has_marks() {
+        if read == WINDOW && way == Way::AsTyped && query.has_marks() {
             let finished = query.finished();
             for found in source.search(&finished, way).at(place).filter(is_allowed).take(WHOLE_WORD_WINDOW) {
                 if carries_marks(&finished, way, place, found.words()) && !best.contains(&found) {

@@ -31,6 +31,12 @@ impl Query {
         !self.has_letters(MIN_LETTERS)
     }
 
+    /// Whether the phrase holds these words in a row, with the marks that were typed.
+    pub fn agrees_with(&self, phrase: &str) -> bool {
+        let words = Words::new(phrase);
+        (0..words.len()).any(|start| self.leads_with_marks(words.iter().skip(start)))
+    }
+
     pub(crate) fn has_letters(&self, count: usize) -> bool {
         self.words.letters().all().iter().filter(|letter| letter.is_spacing()).take(count).count() == count
     }

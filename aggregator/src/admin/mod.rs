@@ -3,8 +3,10 @@
 mod blocklist;
 mod entry;
 mod events;
+mod explain;
 mod import;
 mod promotions;
+mod reach;
 mod refusal;
 
 use std::{
@@ -36,19 +38,25 @@ struct Admin {
     /// These bound memory, and keep connections free for blocks and for the publisher.
     imports: Semaphore,
     event_bodies: Semaphore,
+    surveys: Semaphore,
+    /// The URL of the read API.
+    servers: Option<String>,
 }
 
-pub fn routes(shared: Arc<Shared>) -> Router {
+pub fn routes(shared: Arc<Shared>, servers: Option<String>) -> Router {
     let admin = Admin {
         shared: shared.clone(),
         imports: Semaphore::new(2),
         event_bodies: Semaphore::new(events::BYTES_IN_FLIGHT),
+        surveys: Semaphore::new(1),
+        servers,
     };
     Router::new()
         .route("/api/v1/import", post(import::import))
         .route("/api/v1/events/{kind}", post(events::record))
         .route("/api/v1/blocklist", get(blocklist::list))
         .route("/api/v1/blocklist/{*term}", put(blocklist::block).delete(blocklist::unblock))
+        .route("/api/v1/explain", get(explain::answer))
         .route("/api/v1/promotions", get(promotions::list))
         .route("/api/v1/promotions/{*phrase}", put(promotions::promote).delete(promotions::demote))
         .fallback(async || Refusal::new(StatusCode::NOT_FOUND, "no such path"))

@@ -11,8 +11,8 @@ use tokio_postgres::{
     config::{Host, SslMode},
 };
 
-/// The publisher's three loops, Kafka, a report, two imports, a write of events and a block.
-const CONNECTIONS: usize = 9;
+/// The publisher's four loops, Kafka, a report, two imports, a write of events, a block and its count.
+const CONNECTIONS: usize = 11;
 const PATIENCE: Duration = Duration::from_secs(5);
 
 const INVALID_URL: &str = "the PostgreSQL URL is not valid; write it as postgres://USER:PASSWORD@HOST:PORT/DATABASE, \

@@ -9,7 +9,8 @@ use tokio_postgres::Row;
 
 use super::{Database, begin, for_each_key};
 use crate::{
-    hash,
+    explain::Source,
+    hash::{self, PhraseKey},
     learning::{Count, Stored, View},
 };
 
@@ -17,6 +18,8 @@ const SUGGESTIONS: &str =
     "SELECT source, phrase, text, score, NULL::float8, NULL::boolean FROM autocomplete.suggestion WHERE index_id = $1";
 const SEARCHES: &str = "SELECT NULL, phrase, spellings -> 0 ->> 0, count, counted_at, expires_at IS NULL
                         FROM autocomplete.search WHERE index_id = $1";
+
+const OF_PHRASE: &str = "family = $2 AND phrase = $3";
 
 impl Database {
     pub(crate) async fn all_mentions(&self, view: &View) -> Result<Mentions> {
@@ -45,6 +48,27 @@ impl Database {
             view.mention(stored(&row), &mut mentions);
         }
         Ok(mentions)
+    }
+
+    pub(crate) async fn sources_of(&self, key: PhraseKey, view: &View) -> Result<Vec<Source>> {
+        let (client, values) = (self.client().await?, params![self.id, key.family, key.phrase]);
+        let sql = format!("{SUGGESTIONS} AND {OF_PHRASE} UNION ALL {SEARCHES} AND {OF_PHRASE} ORDER BY 1, 3");
+        let rows = client.query_typed(&sql, values).await?;
+        let sql = format!(
+            "SELECT anonymous + length(searchers) / 8 FROM autocomplete.search
+             WHERE index_id = $1 AND {OF_PHRASE} AND expires_at IS NOT NULL"
+        );
+        let searchers = client.query_typed_opt(&sql, values).await?.map(|row| row.get::<_, i32>(0) as u32);
+        let describe = |row: Stored| {
+            let (text, score) = (row.text().to_owned(), view.weigh(&row).map(|(score, _)| score));
+            let (source, searchers) = match row {
+                Stored::Suggestion { source, .. } if source.starts_with("name:") => ("name", None),
+                Stored::Suggestion { source, .. } => (source, None),
+                Stored::Search { .. } => ("searches", searchers),
+            };
+            Source { source: source.into(), text, score, searchers }
+        };
+        Ok(rows.iter().map(stored).map(describe).collect())
     }
 }
 

@@ -8,6 +8,7 @@ mod blocklist;
 mod changes;
 mod connect;
 mod control;
+mod decay;
 mod flush;
 mod import;
 mod mentions;

@@ -3,6 +3,7 @@
 use std::collections::HashMap;
 
 use anyhow::Result;
+use api::ProductFields;
 use deadpool_postgres::Transaction;
 use serde::{Deserialize, Serialize};
 use tokio_postgres::types::Json;
@@ -63,6 +64,19 @@ impl Database {
                    SELECT $1, $2, unnest($3), unnest($4) ORDER BY 3 ON CONFLICT DO NOTHING";
         self.client().await?.execute_typed(sql, params![self.id, topic, numbers, offsets]).await?;
         Ok(())
+    }
+
+    /// Goes back to `low` and returns true, unless the partition was last read with these fields.
+    pub(crate) async fn rewind_if_remapped(
+        &self,
+        partition: &Partition,
+        fields: &ProductFields,
+        low: i64,
+    ) -> Result<bool> {
+        let sql = "UPDATE autocomplete.kafka_offset SET fields = $4, next_offset = $5, last_record = NULL
+                   WHERE index_id = $1 AND topic = $2 AND partition = $3 AND fields::jsonb IS DISTINCT FROM $4::jsonb";
+        let values = params![self.id, partition.topic, partition.number, Json(fields), low];
+        Ok(self.client().await?.execute_typed(sql, values).await? == 1)
     }
 
     pub(super) async fn move_offsets(&self, tx: &Transaction<'_>, moves: &[Move]) -> Result<bool> {

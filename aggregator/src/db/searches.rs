@@ -34,25 +34,30 @@ impl Database {
         let rows = tx.query_typed(&sql, params![self.id, families]).await?;
         let mut stored: HashMap<_, _> = rows.iter().map(|row| (key(row), history(row))).collect();
 
+        let decay = self.decay_in(tx.client(), learning.half_life).await?;
         let (mut columns, mut changed) = (Columns::default(), Vec::new());
         for tally in tallies {
             let vouched = vouched.contains(&tally.key);
-            let Some(history) = History::after(stored.remove(&tally.key), tally, vouched, salt, learning) else {
+            let Some(history) = History::after(stored.remove(&tally.key), tally, vouched, salt, learning, &decay)
+            else {
                 continue;
             };
             if vouched || history.pending.is_none() {
                 changed.push(tally.folded.as_str());
             }
-            columns.push(tally.key, history);
+            columns.push(tally, history);
         }
-        let sql = "INSERT INTO autocomplete.search (index_id, family, phrase, count, counted_at, expires_at, anonymous, searchers, spellings)
-                   SELECT $1, unnest($2), unnest($3), unnest($4), unnest($5), unnest($6), unnest($7), unnest($8), unnest($9)
+        let sql = "INSERT INTO autocomplete.search (index_id, family, phrase, count, counted_at, expires_at, anonymous, searchers, spellings, normalized)
+                   SELECT $1, unnest($2), unnest($3), unnest($4), unnest($5), unnest($6), unnest($7), unnest($8), unnest($9), unnest($10)
                    ON CONFLICT (index_id, family, phrase) DO UPDATE
                    SET count = excluded.count, counted_at = excluded.counted_at, expires_at = excluded.expires_at,
                        anonymous = excluded.anonymous, searchers = excluded.searchers, spellings = excluded.spellings";
-        let Columns { family, phrase, count, at, expires_at, anonymous, searchers, spellings } = columns;
-        tx.execute_typed(sql, params![self.id, family, phrase, count, at, expires_at, anonymous, searchers, spellings])
-            .await?;
+        let Columns { family, phrase, count, at, expires_at, anonymous, searchers, spellings, normalized } = columns;
+        tx.execute_typed(
+            sql,
+            params![self.id, family, phrase, count, at, expires_at, anonymous, searchers, spellings, normalized],
+        )
+        .await?;
         self.log(tx, changed).await
     }
 
@@ -99,7 +104,7 @@ fn history(row: &Row) -> History {
 }
 
 #[derive(Default)]
-struct Columns {
+struct Columns<'a> {
     family: Vec<i64>,
     phrase: Vec<i64>,
     count: Vec<f64>,
@@ -108,12 +113,14 @@ struct Columns {
     anonymous: Vec<i32>,
     searchers: Vec<Vec<u8>>,
     spellings: Vec<Json<Vec<(String, u64)>>>,
+    normalized: Vec<&'a str>,
 }
 
-impl Columns {
-    fn push(&mut self, key: PhraseKey, History { count, spellings, pending }: History) {
+impl<'a> Columns<'a> {
+    fn push(&mut self, Tally { key, folded, .. }: &'a Tally, History { count, spellings, pending }: History) {
         self.family.push(key.family);
         self.phrase.push(key.phrase);
+        self.normalized.push(folded.as_str());
         self.count.push(count.value);
         self.at.push(count.at);
         self.expires_at.push(pending.as_ref().map(|pending| pending.expires_at));

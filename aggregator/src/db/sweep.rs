@@ -1,3 +1,5 @@
+//! Finding the phrases that hold a term.
+//!
 //! Sets leave blocked phrases out, so the families that a change of the blocklist touches must be published again.
 
 use std::pin::pin;
@@ -9,6 +11,8 @@ use suggest::{Blocklist, Folded};
 
 use super::{Database, UNPREPARED, begin};
 
+/// For more terms than this, matching in the database is slower than reading every row.
+const MOST_PATTERNS: usize = 16;
 const LOGGED_AT_ONCE: usize = 50_000;
 
 impl Database {
@@ -36,21 +40,36 @@ impl Database {
     }
 
     /// Whatever the marks.
-    async fn families_holding(&self, terms: Vec<String>) -> Result<Vec<Folded>> {
+    pub(crate) async fn families_holding(&self, terms: Vec<String>) -> Result<Vec<Folded>> {
+        let patterns = if terms.len() <= MOST_PATTERNS {
+            terms.iter().map(|term| pattern(term)).collect()
+        } else {
+            vec!["%".to_owned()]
+        };
         let widest = |term| BlockedTerm { term, any_marks: true, except: Vec::new() };
         let terms = Blocklist::new(&terms.into_iter().map(widest).collect::<Vec<_>>());
         let mut client = self.client().await?;
         let tx = begin(&mut client).await?;
         tx.batch_execute("SET LOCAL statement_timeout = 0").await?;
-        let sql = "SELECT text FROM autocomplete.suggestion WHERE index_id = $1 UNION ALL
-                   SELECT spellings -> 0 ->> 0 FROM autocomplete.search WHERE index_id = $1 AND expires_at IS NULL";
-        let mut rows = pin!(tx.query_typed_raw(sql, params![self.id].clone()).await?);
+        let sql = "SELECT normalized FROM autocomplete.suggestion WHERE index_id = $1 AND normalized LIKE ANY ($2)
+                   UNION ALL SELECT normalized FROM autocomplete.search
+                   WHERE index_id = $1 AND normalized LIKE ANY ($2) AND expires_at IS NULL";
+        let mut rows = pin!(tx.query_typed_raw(sql, params![self.id, patterns].clone()).await?);
         let mut families = Vec::new();
         while let Some(row) = rows.try_next().await? {
-            families.extend(Some(row.get(0)).filter(|text: &&str| terms.hides(text, false)).map(Folded::new));
+            families.extend(
+                Some(row.get(0))
+                    .filter(|text: &&str| terms.hides(text, false))
+                    .map(|key| Folded::from_stored(key.into())),
+            );
         }
         families.sort_unstable();
         families.dedup();
         Ok(families)
     }
+}
+
+/// Folded text has none of the characters that `LIKE` treats specially. A word may have signs after it.
+fn pattern(term: &str) -> String {
+    format!("%{}%", Folded::new(term).as_str().replace(' ', "% "))
 }

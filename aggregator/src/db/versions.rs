@@ -6,7 +6,7 @@ use serde::{Deserialize, Serialize};
 use tokio_postgres::{Client, types::Json};
 
 use super::Database;
-use crate::{clock::Time, learning::View};
+use crate::clock::Time;
 
 pub struct Version {
     pub id: VersionId,
@@ -28,10 +28,6 @@ pub struct Details {
 }
 
 impl Version {
-    pub fn view(&self) -> View {
-        View::new(&self.details.recipe, self.details.started_at)
-    }
-
     pub fn is_verified(&self) -> bool {
         self.details.state == VersionState::Verified
     }
@@ -41,6 +37,11 @@ impl Database {
     /// The newest first.
     pub(crate) async fn versions(&self) -> Result<Vec<Version>> {
         self.versions_in(&*self.client().await?).await
+    }
+
+    pub(crate) async fn live_version(&self) -> Result<Option<Version>> {
+        let active = self.control().await?.active();
+        Ok(self.versions().await?.into_iter().find(|version| Some(version.id) == active))
     }
 
     pub(super) async fn versions_in(&self, client: &Client) -> Result<Vec<Version>> {

@@ -101,6 +101,7 @@ impl Reader {
             let partition = Partition { topic: element.topic().to_owned(), number: element.partition() };
             let stored = *positions.get(&partition).ok_or_else(|| Fault("a partition has no stored offset".into()))?;
             let position = match consumer.fetch_watermarks(&partition.topic, partition.number, PATIENCE) {
+                Ok((low, _)) if self.rewind_if_remapped(&partition, low)? => Position { next: low, last: None },
                 Ok((low, _)) if stored.next < low => {
                     let what = format!("lost {} records before they were read", low - stored.next);
                     self.jump(&partition, stored, low, &what)?
@@ -114,6 +115,15 @@ impl Reader {
         }
         consumer.assign(&assignment)?;
         Ok(cursors)
+    }
+
+    /// A catalog that was read with the wrong `fields` would otherwise stay wrong until each product changed.
+    fn rewind_if_remapped(&self, partition: &Partition, low: i64) -> Result<bool> {
+        let product = &self.access.config.product;
+        if partition.topic != product.topic || product.start_from != StartFrom::Earliest {
+            return Ok(false);
+        }
+        self.runtime.block_on(self.shared.db.rewind_if_remapped(partition, &product.fields, low))
     }
 
     /// `startFrom` is settled for all of a topic at once, so a partition that is added later is read from its start.

@@ -3,6 +3,7 @@
 mod assignment;
 mod config;
 mod session;
+mod skips;
 mod witness;
 
 use std::{sync::Arc, thread, time::Duration};

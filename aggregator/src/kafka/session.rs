@@ -21,6 +21,7 @@ use super::{
     CONSUME, Fault, PATIENCE, POLL, Reader,
     assignment::{Consumer, Context, Cursors},
     config::client_config,
+    skips::Skips,
     witness::{Witness, fingerprint},
 };
 use crate::{
@@ -42,6 +43,8 @@ struct Session<'a> {
     fields: Fields,
     cursors: Cursors,
     batch: Batch,
+    /// By kind.
+    skips: [Skips; 2],
     /// When the batch's first record came.
     opened: Option<Instant>,
     /// Reused, so that finding a record's cursor allocates nothing.
@@ -70,6 +73,7 @@ pub fn run(reader: &Arc<Reader>) -> Result<()> {
         fields: Fields { search: config.search.fields.clone(), product: config.product.fields.clone() },
         cursors: Cursors::new(),
         batch: Batch::new(&reader.shared.learning),
+        skips: Default::default(),
         opened: None,
         partition: Partition { topic: String::new(), number: 0 },
         refusal: None,
@@ -102,6 +106,7 @@ impl Session<'_> {
             if (idle || self.opened.is_none()) && checked.is_none_or(|checked| checked.elapsed() >= CHECK_EVERY) {
                 let problem = self.check()?.map(|message| Problem { reason: Reason::KafkaUnavailable, message });
                 self.reader.shared.faults.set("check Kafka", problem);
+                self.reader.shared.faults.set("read most records", self.skipped());
                 checked = Some(Instant::now());
                 if started.elapsed() > interval + PROVEN_AFTER {
                     self.reader.shared.faults.set(CONSUME, None);
@@ -128,13 +133,23 @@ impl Session<'_> {
         cursor.reached = Position { next: last.offset + 1, last: Some(last) };
         self.opened.get_or_insert_with(Instant::now);
         let kind = self.reader.topic(message.topic()).kind;
-        if let Err(reason) = self.batch.add(kind, &Record { key, value, at: written_at as f64 / 1000.0 }, &self.fields)
+        let outcome = self.batch.add(kind, &Record { key, value, at: written_at as f64 / 1000.0 }, &self.fields);
+        self.skips[kind as usize].note(&outcome);
+        if let Err(reason) = outcome
             && self.batch.counts[kind as usize].skipped <= SKIPS_LOGGED_PER_BATCH
         {
             let (topic, partition, offset) = (message.topic(), message.partition(), message.offset());
             warn!(topic, partition, offset, %reason, "skipped a malformed record");
         }
         Ok(())
+    }
+
+    fn skipped(&self) -> Option<Problem> {
+        self.reader.topics.iter().find_map(|topic| {
+            let (name, kind, cause) = (&topic.name, topic.kind.name(), self.skips[topic.kind as usize].cause()?);
+            let message = format!("most records of Kafka topic {name} are skipped: {cause}; see kafka.{kind}.fields");
+            Some(Problem { reason: Reason::EventsSkipped, message })
+        })
     }
 
     fn note(&mut self, error: KafkaError) -> Result<()> {

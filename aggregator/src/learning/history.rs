@@ -4,7 +4,7 @@ use std::collections::BTreeMap;
 
 use api::LearningSettings;
 
-use super::{Count, Tally};
+use super::{Count, Decay, Tally};
 use crate::{clock::Time, hash};
 
 const SPELLINGS_KEPT: usize = 4;
@@ -35,21 +35,21 @@ impl History {
         vouched: bool,
         salt: &[u8],
         learning: &LearningSettings,
+        decay: &Decay,
     ) -> Option<Self> {
-        let half_life = learning.half_life;
         let mut votes = tally.anonymous;
-        tally.users.values().for_each(|vote| votes.add(*vote, half_life));
-        let added = if vouched { votes.credible.plus(votes.doubtful, half_life) } else { votes.credible };
+        tally.users.values().for_each(|vote| votes.add(*vote, decay));
+        let added = if vouched { votes.credible.plus(votes.doubtful, decay) } else { votes.credible };
         if added.value == 0.0 {
             return None;
         }
 
         let new = || Self { count: Count::default(), spellings: Vec::new(), pending: Some(Pending::default()) };
         let Self { count, spellings, pending } = before.unwrap_or_else(new);
-        let count = count.plus(added, half_life);
+        let count = count.plus(added, decay);
         let pending = pending.and_then(|mut pending| {
             pending.anonymous += tally.anonymous.searchers;
-            pending.expires_at = count.at + half_life.duration().as_secs_f64();
+            pending.expires_at = count.at + learning.half_life.duration().as_secs_f64();
             let needed = usize::from(learning.min_searchers).saturating_sub(pending.anonymous as usize);
             let credible = tally.users.iter().filter(|(_, vote)| vote.credible).take(needed);
             let salted = |user: &i64| hash::short(&[salt, &tally.key.phrase.to_le_bytes(), &user.to_le_bytes()]);
@@ -92,7 +92,8 @@ mod tests {
         }
         let tallies = tallies.into_sorted();
         assert_eq!(tallies.len(), 1);
-        History::after(before.clone(), &tallies[0], vouched, b"salt", &learning).or(before)
+        History::after(before.clone(), &tallies[0], vouched, b"salt", &learning, &Decay::steady(learning.half_life))
+            .or(before)
     }
 
     #[test]

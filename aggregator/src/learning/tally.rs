@@ -5,7 +5,7 @@ use std::collections::{HashMap, HashSet, hash_map::Entry};
 use api::Period;
 use suggest::{Folded, MAX_PHRASE_CHARS, tidy};
 
-use super::{Count, personal::is_personal};
+use super::{Count, Decay, personal::is_personal};
 use crate::{
     clock::Time,
     events::Search,
@@ -43,9 +43,9 @@ pub struct Votes {
 }
 
 impl Votes {
-    pub fn add(&mut self, vote: Vote, half_life: Period) {
+    pub fn add(&mut self, vote: Vote, decay: &Decay) {
         let count = if vote.credible { &mut self.credible } else { &mut self.doubtful };
-        *count = count.plus(Count::one(vote.at), half_life);
+        *count = count.plus(Count::one(vote.at), decay);
         self.searchers += u64::from(vote.credible);
     }
 }
@@ -62,7 +62,7 @@ struct Place {
 }
 
 pub struct Tallies {
-    half_life: Period,
+    decay: Decay,
     tallies: Vec<Tally>,
     by_key: HashMap<PhraseKey, usize>,
     /// Most searches repeat, and this spares them the text rules.
@@ -72,7 +72,13 @@ pub struct Tallies {
 
 impl Tallies {
     pub fn new(half_life: Period) -> Self {
-        Self { half_life, tallies: Vec::new(), by_key: HashMap::new(), by_query: HashMap::new(), bytes: 0 }
+        Self {
+            decay: Decay::steady(half_life),
+            tallies: Vec::new(),
+            by_key: HashMap::new(),
+            by_query: HashMap::new(),
+            bytes: 0,
+        }
     }
 
     pub fn add(&mut self, search: &Search<'_>, at: Time) {
@@ -82,7 +88,7 @@ impl Tallies {
         let tally = &mut self.tallies[place.tally];
         let vote = Vote { at, credible: place.learnable && !search.found_nothing };
         match search.user.as_deref().map(|user| tally.users.entry(hash::text(user))) {
-            None => tally.anonymous.add(vote, self.half_life),
+            None => tally.anonymous.add(vote, &self.decay),
             Some(Entry::Vacant(entry)) => {
                 entry.insert(vote);
                 self.bytes += USER_BYTES;

@@ -42,7 +42,7 @@ async fn publish_to(
     if head >= upto {
         return Ok(Progress::Level);
     }
-    let view = version.view();
+    let view = db.view(version).await?;
     // Read after `upto`, so it is as new as any sweep up to there. A server's own index keeps what is blocked.
     let left_out = match version.details.recipe.index.placement {
         Placement::Pod => Blocklist::default(),

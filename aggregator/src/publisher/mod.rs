@@ -18,7 +18,11 @@ const TIDY_ROUND: Duration = Duration::from_secs(60);
 const RETRY: Duration = Duration::from_millis(500);
 
 pub async fn run(shared: &Shared) {
-    while shared.faults.note("prepare the database", shared.db.prepare().await).is_none() {
+    let prepare = async || {
+        shared.db.prepare().await?;
+        shared.db.record_half_life(shared.learning.half_life).await
+    };
+    while shared.faults.note("prepare the database", prepare().await).is_none() {
         sleep(RETRY).await;
     }
     shared.ready.store(true, Ordering::Relaxed);
@@ -56,6 +60,8 @@ async fn sweep_blocks(Shared { db, faults, .. }: &Shared) {
 async fn tidy(Shared { db, faults, learning, .. }: &Shared) {
     let round = TIDY_ROUND.min(learning.half_life.duration() / 4);
     let tidy_once = async || {
+        // A pod of the old spec may have started after this one.
+        db.record_half_life(learning.half_life).await?;
         db.expire_searches(clock::now()).await?;
         db.expire_keys(clock::now()).await?;
         db.prune_log().await?;

@@ -41,7 +41,17 @@ impl Planner<'_> {
     }
 
     pub(super) fn world(&self) -> World {
-        let store = self.informant().and_then(|pod| pod.store()).cloned();
+        let mut store = self.informant().and_then(|pod| pod.store()).cloned();
+        // An aggregator checks only a sample of a version's sets, so a server may be the first to miss one.
+        for version in store.iter_mut().flat_map(|store| &mut store.versions) {
+            if self
+                .observed
+                .staying(Component::Server)
+                .any(|pod| pod.server_report().is_some_and(|it| it.lost == Some(version.id)))
+            {
+                version.damage.get_or_insert_with(|| "a server found that Redis has lost one of its sets".into());
+            }
+        }
         let stamp = store.as_ref().and_then(|store| store.spec.as_ref());
         let jobs = self.observed.jobs.iter().filter_map(|job| {
             // Another's Job only uses up its number.

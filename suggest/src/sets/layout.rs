@@ -1,7 +1,7 @@
 //! Sharing phrases out among sets.
 
 use super::path::{self, Paths, owners};
-use super::{SET_SIZE, Set, by_popularity};
+use super::{SET_SIZE, Set};
 use crate::{Folded, Phrase};
 
 /// The sets that some phrases need. Made by [`Mentions::into_sets`](crate::Mentions::into_sets).
@@ -23,7 +23,7 @@ impl Layout {
 
     /// The sets with these names, and all that they branch into.
     pub(super) fn under<'a>(names: impl IntoIterator<Item = &'a str>, mut phrases: Vec<Phrase>) -> Self {
-        phrases.sort_unstable_by(by_popularity);
+        phrases.sort_unstable_by(Phrase::by_popularity);
         let mut paths = Paths::default();
         phrases.iter().for_each(|phrase| paths.push(&Folded::new(&phrase.text)));
 

@@ -42,7 +42,3 @@ impl Set {
         !self.branches.is_empty() && self.phrases.len() >= SET_SIZE
     }
 }
-
-fn by_popularity(a: &Phrase, b: &Phrase) -> std::cmp::Ordering {
-    a.borrowed().by_popularity(&b.borrowed())
-}

@@ -6,7 +6,7 @@ use std::mem::take;
 use serde::{Deserialize, Serialize};
 
 use super::path::{self, Paths, Step, owners};
-use super::{Layout, SET_SIZE, Set, by_popularity};
+use super::{Layout, SET_SIZE, Set};
 use crate::order::Place;
 use crate::{Family, Folded, Phrase};
 
@@ -59,7 +59,7 @@ impl<'a> Reviser<'a> {
                 let mut phrases = self.replace(&set.phrases, &steps);
                 phrases.truncate(SET_SIZE);
                 // Whatever was cut off ranks below the old last member, and may rank above a new one that does too.
-                let is_full = |last| phrases.get(SET_SIZE - 1).is_some_and(|new| by_popularity(new, last).is_le());
+                let is_full = |last| phrases.get(SET_SIZE - 1).is_some_and(|new| new.by_popularity(last).is_le());
                 let is_short = set.is_cut() && !set.phrases.last().is_some_and(is_full);
                 self.pass_on(name.clone(), Set { phrases, branches: set.branches.clone() }, steps, is_short);
             }
@@ -75,7 +75,7 @@ impl<'a> Reviser<'a> {
             let below = self.new[&name].branches.iter().map(|branch| format!("{name}{branch}"));
             let below = below.map(|name| self.new.get(&name).unwrap_or_else(|| &self.old[&name]));
             let mut best: Vec<&Phrase> = below.flat_map(|set| &set.phrases).collect();
-            best.sort_by(|a, b| by_popularity(a, b));
+            best.sort_by(|a, b| a.by_popularity(b));
             best.dedup();
             let best = best.into_iter().take(SET_SIZE).cloned().collect();
             self.new.entry(name).or_default().phrases = best;
@@ -96,7 +96,7 @@ impl<'a> Reviser<'a> {
             owners(steps).map(|owner| &self.families[owner]).map(|family| (&family.key, &family.phrases)).collect();
         let kept = phrases.iter().filter(|phrase| !changed.contains_key(&Folded::new(&phrase.text)));
         let mut phrases: Vec<_> = kept.chain(changed.values().copied().flatten()).cloned().collect();
-        phrases.sort_by(by_popularity);
+        phrases.sort_by(Phrase::by_popularity);
         phrases
     }
 

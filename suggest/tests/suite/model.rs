@@ -112,7 +112,7 @@ impl Model {
                 |words| leads(&finished, words, inside, false),
                 |words| leads(&finished, words, inside, true),
             );
-            if found.len() == 50 && typed.open && typed.words.iter().any(|(written, folded)| written != folded) {
+            if found.len() == 50 && typed.words.iter().any(|(written, folded)| written != folded) {
                 found.extend(whole_words.into_iter().filter(|&(_, has_marks)| has_marks));
             }
             found

@@ -1,10 +1,13 @@
 //! Folding, identity, tidying, cutting and highlighting.
 
+use api::IndexSettings;
 use autocomplete_suggest::{Blocklist, Folded, Identity, Query, cut_at_word, tidy};
 use proptest::prelude::*;
 use unicode_normalization::{UnicodeNormalization, is_nfc};
+use unicode_segmentation::UnicodeSegmentation;
 
-use crate::{answer, index, seeded, term, top};
+use crate::sets::Store;
+use crate::{answer, index, mentions, seeded, term, top};
 
 #[test]
 fn folding() {
@@ -171,6 +174,21 @@ proptest! {
         }
         if !Query::new(&phrase).is_too_short() {
             prop_assert_eq!(top(&index, &phrase), [tidy(&phrase)]);
+        }
+    }
+
+    #[test]
+    fn a_phrase_is_found_by_each_prefix_with_and_without_marks(phrase in awkward_text()) {
+        let mut store = Store::new(mentions(&[(&phrase, 1.0)]), &IndexSettings::default());
+        let exact = IndexSettings { any_word_order: false, typo_tolerance: false, ..IndexSettings::default() };
+        let (index, shown) = (mentions(&[(&phrase, 1.0)]).into_index(&exact).0, tidy(&phrase));
+        store.apply(&mentions(&[(&phrase, 2.0)]).into_families());
+        for spelling in [&shown, Folded::new(&phrase).as_str()] {
+            let prefixes = spelling.grapheme_indices(true).map(|(at, last)| &spelling[..at + last.len()]);
+            for prefix in prefixes.filter(|prefix| !Query::new(prefix).is_too_short()) {
+                prop_assert_eq!(top(&index, prefix), [shown.as_str()], "{:?}", prefix);
+                prop_assert_eq!(store.answer(prefix, &Blocklist::default()), [shown.as_str()], "{:?}", prefix);
+            }
         }
     }
 }

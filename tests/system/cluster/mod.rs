@@ -10,3 +10,4 @@ mod reconcile;
 mod resource;
 mod scaling;
 mod spread;
+mod suggestions;

@@ -14,6 +14,8 @@ async fn every_call_needs_the_token() {
         (Method::POST, "import"),
         (Method::POST, "events/search"),
         (Method::GET, "blocklist"),
+        (Method::GET, "explain"),
+        (Method::PUT, "promotions/vape"),
         (Method::PUT, "blocklist/vape"),
         (Method::DELETE, "blocklist/vape"),
     ] {
@@ -134,4 +136,37 @@ async fn only_allowed_origins_may_read_from_a_browser() {
         let request = http().get(format!("{}/api/v1/autocomplete?q=ao", server.url)).header("Origin", origin);
         assert_eq!(request.send().await.unwrap().headers().contains_key("access-control-allow-origin"), allowed);
     }
+}
+
+#[tokio::test]
+async fn a_block_says_what_it_hides_and_a_dry_run_hides_nothing() {
+    let stack = Stack::new().await;
+    let (aggregator, server) = stack.start().await;
+    let admin = aggregator.admin();
+    let many = String::from_iter((0..2500).map(|number| format!("súng số {number}\t1\n")));
+    admin
+        .import(&format!("{many}MUA SÚNG\t9\nmua súng\t8\nbổ sung\t7\nsúng massage\t6\nsamsung\t5\nsúng+ hơi\t2"))
+        .await;
+    admin.events("search", [searches("ban sung", 0..5), searches("súng hiếm", 0..4)].concat()).await;
+
+    for (call, body, hides, examples) in [
+        ("súng?dryRun=true", "", 2504, &["MUA SÚNG", "súng massage", "ban sung", "súng+ hơi", "súng số 0"][..]),
+        ("súng?dryRun=true", r#"{"anyMarks": true, "except": ["súng số"]}"#, 5, &["MUA SÚNG", "bổ sung"]),
+        ("súng hơi?dryRun=true", "", 1, &["súng+ hơi"]),
+        ("100%25_", "", 1, &["súng số 100"]),
+        ("vape", "", 0, &[]),
+    ] {
+        let receipt = admin.must(Method::PUT, &format!("blocklist/{call}"), body).await;
+        let given = receipt["examples"].as_array().unwrap();
+        assert_eq!((&receipt["hides"], given.len()), (&json!(hides), hides.min(10)), "{call} {body}");
+        assert_eq!(
+            (&given[..examples.len()], &receipt["dryRun"]),
+            (json!(examples).as_array().unwrap().as_slice(), &json!(call.contains('?')))
+        );
+    }
+    for (method, call) in [(Method::PUT, "súng?dryrun=true"), (Method::DELETE, "vape?dryRun=true")] {
+        assert_eq!(admin.call(method, &format!("blocklist/{call}"), "").await.0, 400, "{call}");
+    }
+    assert_eq!(admin.must(Method::GET, "blocklist", "").await["terms"].as_array().unwrap().len(), 2);
+    server.shopper().until_told("mua", &["MUA SÚNG"]).await;
 }

@@ -31,28 +31,8 @@ async fn both_conform_on_a_valkey_cluster() {
 
 async fn conform(stack: Stack, seed: u64) {
     let aggregator = stack.start().await.0;
-    follow_each_rule(&stack, &aggregator.admin()).await;
+    follow_each_rule(&aggregator.admin(), false, async |queries| stack.fresh_answers(queries).await).await;
     agree_with_the_model(&stack, &aggregator, seed).await;
-}
-
-async fn follow_each_rule(stack: &Stack, admin: &Admin) {
-    let cases: Vec<Value> = serde_json::from_str(include_str!("../../../suggest/tests/suite/matching.json")).unwrap();
-    for case in cases.iter().filter(|case| !text(&case["rule"]).ends_with("when nothing else matches")) {
-        let row = |(text, score)| json!({"text": text, "score": score}).to_string();
-        let file = Vec::from_iter(case["phrases"].as_object().unwrap().iter().map(row)).join("\n");
-        admin.must(Method::POST, "import?replace=true", &file).await;
-        let blocked = Vec::from_iter(case["blocked"].as_array().into_iter().flatten().map(text));
-        for term in &blocked {
-            admin.block(term).await;
-        }
-        let answers: BTreeMap<String, Vec<String>> = serde_json::from_value(case["answers"].clone()).unwrap();
-        let queries = Vec::from_iter(answers.keys().cloned());
-        until_eq(text(&case["rule"]), async || stack.fresh_answers(&queries).await, answers).await;
-        for term in blocked {
-            admin.must(Method::DELETE, &format!("blocklist/{term}"), "").await;
-        }
-    }
-    admin.must(Method::POST, "import?replace=true&allowEmpty=true", "").await;
 }
 
 /// Few and alike, so that sets overflow. Without marks, so that the model needs no text rules.

@@ -90,3 +90,38 @@ async fn two_versions_each_follow_their_own_catalog_settings() {
     let names = "SELECT array_agg(DISTINCT source) FROM autocomplete.suggestion WHERE source LIKE 'name%'";
     until_eq("the names kept", async || stack.postgres.value::<Vec<String>>(names).await, ["name:13"]).await;
 }
+
+#[tokio::test]
+async fn an_endless_stream_of_unique_searches_leaves_nothing_behind() {
+    let mut stack = Stack::new().await;
+    stack.learning["halfLife"] = "2s".into();
+    let (aggregator, server) = stack.start().await;
+    let count = async |table| stack.postgres.value::<i64>(&format!("SELECT count(*) FROM autocomplete.{table}")).await;
+    let before = (count("change").await, stack.redis.keys("*:v1:*").await);
+    let sent = std::cell::Cell::new(0);
+    let send_more = async || {
+        let numbers = sent.replace(sent.get() + 500)..sent.get();
+        aggregator.admin().events("search", numbers.map(|it| json!({"query": format!("lạ {it}"), "user": it}))).await;
+        (count("search").await, sent.get())
+    };
+    until("most to be forgotten while more come", send_more, |(kept, sent)| kept * 2 < *sent).await;
+    until_eq("the searches kept", async || count("search").await, 0).await;
+    assert_eq!((count("change").await, stack.redis.keys("*:v1:*").await), before);
+    assert_eq!(server.server_report().await.phrases, 0);
+}
+
+#[tokio::test]
+async fn a_longer_half_life_does_not_revive_what_had_faded() {
+    let mut stack = Stack::new().await;
+    stack.learning["halfLife"] = "1s".into();
+    let (aggregator, server) = stack.start().await;
+    aggregator.admin().events("search", searches("áo xưa", 0..64)).await;
+    pause(6.0).await;
+    drop(aggregator);
+    stack.learning["halfLife"] = "14d".into();
+    let aggregator = stack.aggregator().await;
+    aggregator.admin().import("áo nay\t2").await;
+    stack.rebuild(&aggregator, 2).await;
+    let answer = (2, vec!["áo nay".to_owned(), "áo xưa".into()]);
+    until_eq("the answer", async || server.shopper().try_ask("ao").await.unwrap(), answer).await;
+}

@@ -1,6 +1,6 @@
 //! An index as plain processes, with the test in the operator's place.
 
-use std::{collections::BTreeMap, process::Command};
+use std::process::Command;
 
 use api::{AggregatorReport, Directive, ServerReport, SpecStamp, VersionId, VersionReport, VersionState, env};
 use serde::de::DeserializeOwned;
@@ -89,13 +89,8 @@ impl Stack {
     }
 
     /// What a new server answers, which has nothing in its cache.
-    pub async fn fresh_answers(&self, queries: &[String]) -> BTreeMap<String, Vec<String>> {
-        let server = self.server().ready().await;
-        let (shopper, mut answers) = (server.shopper(), BTreeMap::new());
-        for query in queries {
-            answers.insert(query.clone(), shopper.ask(query).await);
-        }
-        answers
+    pub async fn fresh_answers(&self, queries: &[String]) -> Answers {
+        self.server().ready().await.shopper().ask_each(queries).await
     }
 
     pub async fn build(&self, aggregator: &Pod, number: u32) -> VersionReport {

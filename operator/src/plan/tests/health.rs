@@ -1,9 +1,10 @@
-use api::{AggregatorReport, Problem, VersionState};
+use api::{AggregatorReport, Problem, ServerReport, VersionState};
 use serde_json::json;
 
 use crate::{
-    fixtures::{Cluster, verified},
+    fixtures::{Cluster, serving, verified},
     names::Kind,
+    observed::Report,
     plan::plan_unreadable,
     trouble::Reason,
 };
@@ -53,6 +54,14 @@ fn trouble_behind_answering_servers_degrades_and_is_named() {
         (|it| drop(it.observed.pods.remove(0)), DEGRADED, "no aggregator answers"),
         (|it| it.observed.refusals.push(Reason::DirectiveFailed.because("503")), DEGRADED, "503"),
         (|it| it.store().versions[0].damage = Some("keys are gone".into()), DEGRADED, "keys are gone"),
+        (
+            |it| {
+                it.pod("server-a").report =
+                    Some(Report::Server(ServerReport { lost: serving(1).serving, ..serving(1) }))
+            },
+            DEGRADED,
+            "lost one of its sets",
+        ),
         (|it| it.pod("server-a").trouble = Some(Reason::PodUnschedulable.because("no room")), DEGRADED, "no room"),
         (
             |it| {
