@@ -1,0 +1,53 @@
+//! How often a phrase with one random typo is still suggested.
+//!
+//! Usage: `cargo run --release --example recall PHRASE_FILE [SEED]`
+
+use std::fs::File;
+
+use anyhow::Context;
+use api::IndexSettings;
+use rand::{RngExt, SeedableRng, rngs::StdRng};
+use suggest::{Blocklist, Columns, Folded, Identity, MAX_SUGGESTIONS, Mentions, Origin, Query, Row, read_phrases};
+
+const FEWEST_LETTERS: usize = 8;
+
+fn main() -> anyhow::Result<()> {
+    let mut arguments = std::env::args().skip(1);
+    let file = File::open(arguments.next().context("usage: recall PHRASE_FILE [SEED]")?)?;
+    let mut rng = StdRng::seed_from_u64(arguments.next().map_or(Ok(1), |seed| seed.parse())?);
+    let rows: Vec<Row> = read_phrases(file, &Columns::default()).collect::<Result<_, _>>()?;
+    let [forgiving, exact] = [true, false].map(|forgives| {
+        let mut mentions = Mentions::default();
+        rows.iter().for_each(|row| mentions.add(&row.text, row.score, Origin::Listed));
+        let settings = IndexSettings { any_word_order: forgives, typo_tolerance: forgives, ..IndexSettings::default() };
+        mentions.into_index(&settings).0
+    });
+
+    let (mut tried, mut found, nothing) = (0_u32, 0_u32, Blocklist::default());
+    for Row { text, .. } in
+        rows.iter().filter(|row| row.text.chars().filter(|c| c.is_alphabetic()).count() >= FEWEST_LETTERS)
+    {
+        let (folded, identity) = (Folded::new(text), Identity::new(text));
+        let query = Query::new(&mistype(if rng.random() { text } else { folded.as_str() }, &mut rng));
+        if exact.suggest(&query, 1, &nothing).is_empty() {
+            let told = forgiving.suggest(&query, MAX_SUGGESTIONS, &nothing);
+            tried += 1;
+            found += u32::from(told.iter().any(|phrase| Identity::new(phrase) == identity));
+        }
+    }
+    println!("{found} of {tried} were among the suggestions: {:.1}%", 100.0 * f64::from(found) / f64::from(tried));
+    Ok(())
+}
+
+/// Adds, drops, replaces or swaps one character.
+fn mistype(text: &str, rng: &mut StdRng) -> String {
+    let mut typed: Vec<char> = text.chars().collect();
+    let (at, letter) = (rng.random_range(0..typed.len()), rng.random_range('a'..='z'));
+    match rng.random_range(0..4) {
+        0 => typed.insert(at, letter),
+        1 => _ = typed.remove(at),
+        2 => typed[at] = letter,
+        _ => typed.swap(at, at.checked_sub(1).unwrap_or(1)),
+    }
+    typed.into_iter().collect()
+}
