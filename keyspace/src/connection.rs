@@ -141,8 +141,7 @@ impl Connection {
 
     /// In any order, with the replies in the order of the commands.
     pub async fn run_all<T: FromRedisValue>(self: &Arc<Self>, commands: Vec<Cmd>) -> Result<Vec<T>> {
-        let replies = stream::iter(commands).map(|command| async move { self.run(&command).await });
-        replies.buffered(IN_FLIGHT).try_collect().await
+        together(commands, |command| async move { self.run(&command).await }).await
     }
 
     /// A section of `INFO`, from each primary.
@@ -178,6 +177,11 @@ impl Connection {
             drop(permit);
         });
     }
+}
+
+/// Calls for many items at a time, and gives the results in their order.
+pub async fn together<I, T, F: Future<Output = Result<T>>>(items: Vec<I>, call: impl FnMut(I) -> F) -> Result<Vec<T>> {
+    stream::iter(items).map(call).buffered(IN_FLIGHT).try_collect().await
 }
 
 /// Sends the script itself, so that no node of a cluster has to have loaded it.

@@ -15,7 +15,7 @@ use api::{IndexId, VersionId};
 pub use connection::RedisAccess;
 pub use notices::{BlockedTerms, Found, Notice, Posted, PromotedPhrases, Route, TrialNotice};
 pub use replica::{Answer, Lookup, Question, Replica};
-pub use sets::SetCache;
+pub use sets::SetReader;
 pub use versions::Head;
 
 use crate::{connection::Connection, keys::Keys};

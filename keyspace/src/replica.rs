@@ -6,7 +6,7 @@ use api::{Revision, VersionId};
 use suggest::{Blocklist, Family, Index, Promotions, Query, Suggestions};
 use tokio::task::spawn_blocking;
 
-use crate::{Keyspace, Result, SetCache, versions::Contents};
+use crate::{Keyspace, Result, SetReader, versions::Contents};
 
 /// Bounds what a replica that is far behind holds before it applies it.
 const BATCH_BYTES: usize = 4 << 20;
@@ -15,7 +15,7 @@ const BATCH_BYTES: usize = 4 << 20;
 #[derive(Clone)]
 pub enum Lookup {
     Memory(Arc<Index>),
-    Redis(Arc<SetCache>),
+    Redis(Arc<SetReader>),
 }
 
 #[derive(Clone, Copy)]
@@ -39,7 +39,7 @@ impl Lookup {
             Self::Memory(index) => {
                 Answer { suggestions: index.suggest_promoting(query, limit, blocklist, promotions), degraded: false }
             }
-            Self::Redis(cache) => cache.suggest(question, patience).await,
+            Self::Redis(reader) => reader.suggest(question, patience).await,
         }
     }
 }
@@ -66,7 +66,7 @@ impl Replica {
                 Self::of_index(version, base, keyspace.read_snapshot(version, chunks).await?)
             }
             Contents::Sets { settings, .. } => {
-                let lookup = Lookup::Redis(SetCache::open(keyspace, version, settings).await?.into());
+                let lookup = Lookup::Redis(SetReader::open(keyspace, version, settings).await?.into());
                 Self { version, lookup, revision: manifest.revision, phrases: manifest.phrases }
             }
         })

@@ -2,8 +2,9 @@
 
 use std::{borrow::Cow, num::IntErrorKind};
 
+use suggest::MAX_SUGGESTIONS;
+
 const MAX_QUERY_CHARS: usize = 1000;
-const MAX_LIMIT: usize = 10;
 
 #[derive(Debug, PartialEq)]
 pub struct Request<'a> {
@@ -15,7 +16,7 @@ pub struct Request<'a> {
 impl<'a> Request<'a> {
     /// The error is the reason to give the caller.
     pub fn parse(query_string: &'a str) -> Result<Self, &'static str> {
-        let (mut query, mut limit, mut highlight) = (None, MAX_LIMIT, false);
+        let (mut query, mut limit, mut highlight) = (None, MAX_SUGGESTIONS, false);
         for (name, value) in form_urlencoded::parse(query_string.as_bytes()) {
             match &*name {
                 "q" => query = Some(value),
@@ -34,8 +35,8 @@ impl<'a> Request<'a> {
 
 fn parse_limit(text: &str) -> Result<usize, &'static str> {
     match text.parse::<isize>().map_err(|error| *error.kind()) {
-        Ok(limit) => Ok(limit.clamp(1, MAX_LIMIT as isize) as usize),
-        Err(IntErrorKind::Empty | IntErrorKind::PosOverflow) => Ok(MAX_LIMIT),
+        Ok(limit) => Ok(limit.clamp(1, MAX_SUGGESTIONS as isize) as usize),
+        Err(IntErrorKind::Empty | IntErrorKind::PosOverflow) => Ok(MAX_SUGGESTIONS),
         Err(IntErrorKind::NegOverflow) => Ok(1),
         Err(_) => Err("limit is not a whole number"),
     }

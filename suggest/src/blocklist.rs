@@ -7,6 +7,7 @@ use api::BlockedTerm;
 use foldhash::HashMap;
 use smallvec::SmallVec;
 
+use crate::edition;
 use crate::order::Candidate;
 use crate::text::{Word, Words};
 
@@ -22,6 +23,7 @@ use crate::text::{Word, Words};
 pub struct Blocklist {
     /// A trie of folded words without their signs, root first. Empty if nothing is blocked.
     nodes: Arc<[Node]>,
+    edition: u64,
 }
 
 #[derive(Debug, Default)]
@@ -55,7 +57,7 @@ impl Blocklist {
             let except = term.except.iter().map(|phrase| Words::new(phrase)).collect();
             nodes[at].terms.push(Term { words, any_marks: term.any_marks, except });
         }
-        if nodes.len() == 1 { Self::default() } else { Self { nodes: nodes.into() } }
+        if nodes.len() == 1 { Self::default() } else { Self { nodes: nodes.into(), edition: edition::next() } }
     }
 
     pub fn is_empty(&self) -> bool {
@@ -97,9 +99,9 @@ impl Blocklist {
         self.nodes.first().is_some_and(|root| root.next.contains_key(word.unsigned().folded))
     }
 
-    /// Whether `other` is this very list or a clone of it.
-    pub(crate) fn is(&self, other: &Self) -> bool {
-        Arc::ptr_eq(&self.nodes, &other.nodes) || (self.is_empty() && other.is_empty())
+    /// The same only for this very list and its clones, or for all empty ones.
+    pub fn edition(&self) -> u64 {
+        self.edition
     }
 }
 

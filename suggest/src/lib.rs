@@ -24,6 +24,7 @@
 //! | `file` | Which phrases and scores does this file hold? |
 
 mod blocklist;
+mod edition;
 mod family;
 mod file;
 mod highlight;
@@ -40,7 +41,7 @@ pub use family::{Family, Origin, Phrase};
 pub use file::{Columns, FileError, Row, read_phrases};
 pub use index::{Index, Promotions, Snapshot, SnapshotError};
 pub use mentions::{Cutoff, Mentions};
-pub use order::Suggestions;
+pub use order::{MAX_SUGGESTIONS, Suggestions};
 pub use query::Query;
 pub use text::{Folded, Identity, cut_at_word, tidy};
 

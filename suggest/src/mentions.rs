@@ -44,13 +44,7 @@ impl Mentions {
     pub fn add(&mut self, text: &str, score: f64, origin: Origin) {
         let text = tidied(text);
         self.letters.read(&text);
-        self.folded.clear();
-        for letter in self.letters.all() {
-            if letter.starts_word {
-                self.folded.push(' ');
-            }
-            self.folded.push(letter.base);
-        }
+        self.letters.fold_into(&mut self.folded);
         if !self.folded.is_empty() {
             let text = u32::try_from(self.texts.push(&text)).expect("fewer than 2^32 mentions");
             let score = if score > 0.0 { score.min(f64::MAX) } else { 0.0 };

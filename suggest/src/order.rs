@@ -9,11 +9,9 @@ use smallvec::SmallVec;
 use crate::text::Word;
 use crate::{Blocklist, Promotions, Query};
 
-const MAX_SUGGESTIONS: usize = 10;
+pub const MAX_SUGGESTIONS: usize = 10;
 /// Typed marks are judged among this many of the most popular matches in each [`Place`].
 const WINDOW: usize = 50;
-/// If too few agree, so many more are read in which the last word is whole. `bò` is rare even among `bộ`, `bỏ` and `bố`.
-const WHOLE_WORD_WINDOW: usize = 250;
 const LETTERS_PER_TYPO: usize = 4;
 const MAX_TYPOS: usize = 2;
 
@@ -42,6 +40,9 @@ pub(crate) trait Candidate: PartialEq {
 
 pub(crate) trait Source {
     type Candidate: Candidate;
+
+    /// If too few in the window carry the marks typed, so many are read in which the last word is whole.
+    const WHOLE_WORD_WINDOW: usize;
 
     fn settings(&self) -> &IndexSettings;
 
@@ -85,6 +86,17 @@ impl Suggestions {
     fn push(&mut self, phrase: &impl Candidate) {
         phrase.write_text(&mut self.joined);
         self.ends.push(self.joined.len());
+    }
+}
+
+impl<'a> FromIterator<&'a str> for Suggestions {
+    fn from_iter<I: IntoIterator<Item = &'a str>>(phrases: I) -> Self {
+        let mut suggestions = Self { joined: String::with_capacity(64 * MAX_SUGGESTIONS), ends: SmallVec::new() };
+        for phrase in phrases {
+            suggestions.joined.push_str(phrase);
+            suggestions.ends.push(suggestions.joined.len());
+        }
+        suggestions
     }
 }
 
@@ -159,7 +171,7 @@ fn pick<S: Source>(source: &S, query: &Query, way: Way, limit: usize, blocklist:
         // Longer words crowd a short one out of the window: `việt` and `video` leave no room for `ví`.
         if read == WINDOW && way == Way::AsTyped && query.has_marks() {
             let finished = query.finished();
-            for found in source.search(&finished, way).at(place).filter(is_allowed).take(WHOLE_WORD_WINDOW) {
+            for found in source.search(&finished, way).at(place).filter(is_allowed).take(S::WHOLE_WORD_WINDOW) {
                 if carries_marks(&finished, way, place, found.words()) && !best.contains(&found) {
                     best.push(found);
                     if best.len() == limit {

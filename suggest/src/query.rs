@@ -31,6 +31,11 @@ impl Query {
         !self.has_letters(MIN_LETTERS)
     }
 
+    /// The same only for queries that have the same answers.
+    pub fn key(&self) -> String {
+        [self.words.joined().marked, if self.open { "" } else { " " }].concat()
+    }
+
     /// Whether the phrase holds these words in a row, with the marks that were typed.
     pub fn agrees_with(&self, phrase: &str) -> bool {
         let words = Words::new(phrase);

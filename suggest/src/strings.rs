@@ -14,12 +14,6 @@ impl Default for Strings {
 }
 
 impl Strings {
-    pub fn with_capacity(strings: usize, bytes: usize) -> Self {
-        let mut bounds = Vec::with_capacity(strings + 1);
-        bounds.push(0);
-        Self { joined: String::with_capacity(bytes), bounds }
-    }
-
     /// The inverse of [`Self::parts`], unless the bounds do not fit the text.
     pub fn from_parts(joined: String, bounds: Vec<usize>) -> Option<Self> {
         let fits = !bounds.is_empty() && bounds.is_sorted() && bounds.iter().all(|&at| joined.is_char_boundary(at));
@@ -35,16 +29,6 @@ impl Strings {
         self.joined.push_str(text);
         self.bounds.push(self.joined.len());
         self.len() - 1
-    }
-
-    pub fn extend_last(&mut self, letter: char) {
-        self.joined.push(letter);
-        *self.bounds.last_mut().expect("there is always a bound") = self.joined.len();
-    }
-
-    /// The memory that it holds.
-    pub fn bytes(&self) -> usize {
-        self.joined.capacity() + self.bounds.capacity() * size_of::<usize>()
     }
 
     #[inline]

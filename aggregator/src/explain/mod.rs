@@ -5,9 +5,7 @@ mod tests;
 
 use api::{BlockedTerm, IndexSettings};
 use serde::Serialize;
-use suggest::{Blocklist, Folded, Identity, Mentions, Origin, Phrase, Query};
-
-const LIST_LENGTH: usize = 10;
+use suggest::{Blocklist, Folded, Identity, MAX_SUGGESTIONS, Mentions, Origin, Phrase, Query};
 
 /// All that bears on the question.
 pub struct Evidence {
@@ -182,7 +180,7 @@ impl Case<'_> {
         let why = match way {
             Match::AnyOrder if !told.is_empty() => "it matches only in another word order, and others match better",
             Match::Typos if !told.is_empty() => "it matches only with a typo, and others match better",
-            _ if told.len() < LIST_LENGTH => {
+            _ if told.len() < MAX_SUGGESTIONS => {
                 let message = "it matches, but has not reached the servers; that takes a few seconds, and up to 30 \
                                more with Redis placement";
                 return (Verdict::NotServedYet, message.into());

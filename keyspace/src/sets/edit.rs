@@ -14,7 +14,10 @@ use suggest::{
 use tokio::task::block_in_place;
 
 use super::{BATCH, members};
-use crate::{Error, Keyspace, Result, connection::eval};
+use crate::{
+    Error, Keyspace, Result,
+    connection::{eval, together},
+};
 
 #[derive(Serialize, Deserialize)]
 struct Journal {
@@ -42,8 +45,10 @@ impl Keyspace {
     ) -> Result<bool> {
         let mut reviser = Reviser::new(families, match_inside);
         while !reviser.wanted().is_empty() {
-            let reads = reviser.wanted().into_iter().map(|name| members::read(self.keys.part(version, name))).collect();
-            let Some(sets) = self.redis.run_all(reads).await?.into_iter().map(members::parse).collect() else {
+            let keys = reviser.wanted().into_iter().map(|name| self.keys.part(version, name)).collect();
+            let sets =
+                together(keys, |key: String| async move { members::read(&self.redis, &key, true).await }).await?;
+            let Some(sets) = sets.into_iter().collect() else {
                 return self.lose(version).await;
             };
             block_in_place(|| reviser.supply(sets));

@@ -6,8 +6,12 @@
 //! | U+0002 and a branch | 1 |
 //! | U+0003, which also keeps an empty set in being | The revision that last wrote the set |
 
+use std::sync::Arc;
+
 use redis::Cmd;
 use suggest::{Phrase, sets::Set};
+
+use crate::{Result, connection::Connection};
 
 const IN_CATALOG: &str = "\u{1}";
 const BRANCH: &str = "\u{2}";
@@ -19,22 +23,23 @@ pub fn of(set: &Set) -> impl Iterator<Item = (f64, String)> {
     set.branches.iter().map(|branch| (1.0, [BRANCH, branch].concat())).chain(set.phrases.iter().rev().map(member))
 }
 
-pub fn read(key: String) -> Cmd {
-    Cmd::zrange_withscores(key, 0, -1)
+/// Nothing if the key is missing. Scores double the cost of a read, and without them each is 0.
+pub async fn read(redis: &Arc<Connection>, key: &str, with_scores: bool) -> Result<Option<Set>> {
+    Ok(match with_scores {
+        true => parse(redis.run::<Vec<_>>(&Cmd::zrange_withscores(key, 0, -1)).await?.into_iter()),
+        false => parse(redis.run::<Vec<_>>(&Cmd::zrange(key, 0, -1)).await?.into_iter().map(|text| (text, 0.0))),
+    })
 }
 
-/// The reply to [`read`].
-pub type Members = Vec<(String, f64)>;
-
-/// Nothing if the key is missing.
-pub fn parse(members: Members) -> Option<Set> {
+fn parse(members: impl ExactSizeIterator<Item = (String, f64)>) -> Option<Set> {
     let mut set = Set { phrases: Vec::with_capacity(members.len().checked_sub(1)?), branches: Vec::new() };
     for (mut text, score) in members {
-        if score <= 0.0 {
+        if text.starts_with(BRANCH) {
+            text.remove(0);
+            set.branches.push(text);
+        } else if text != STAMP {
             let in_catalog = text.ends_with(IN_CATALOG) && text.pop().is_some();
             set.phrases.push(Phrase { text, score: score.abs(), in_catalog });
-        } else if let Some(branch) = text.strip_prefix(BRANCH) {
-            set.branches.push(branch.to_owned());
         }
     }
     Some(set)

@@ -3,10 +3,12 @@
 mod build;
 mod cache;
 mod edit;
+mod fetch;
 mod members;
+mod reader;
 
 use api::{Revision, VersionId};
-pub use cache::SetCache;
+pub use reader::SetReader;
 
 use crate::{Error, Keyspace, Result, connection::eval};
 

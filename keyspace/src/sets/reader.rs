@@ -1,169 +1,122 @@
 //! Answering from the sets of one version, with as few reads as may be and without waiting long for any.
 
 use std::{
-    cell::RefCell,
-    collections::HashMap,
-    sync::{
-        Arc, Mutex,
-        atomic::{AtomicBool, Ordering},
-    },
+    cell::{Cell, RefCell},
+    sync::{Arc, atomic::Ordering},
     time::Duration,
 };
 
 use api::{IndexSettings, VersionId};
-use foldhash::fast::RandomState;
-use futures::{
-    FutureExt,
-    future::{BoxFuture, Shared, join_all},
+use futures::future::join_all;
+use suggest::{
+    MAX_SUGGESTIONS, Suggestions,
+    sets::{self, Need, ReadySet, Shelf},
 };
-use moka::sync::Cache;
-use suggest::sets::{self, Need, ReadySet, Shelf};
 use tokio::time::{Instant, timeout_at};
 
-use super::members;
-use crate::{Answer, Error, Keyspace, Question, Result};
+use super::{
+    cache::Cache,
+    fetch::{Fetcher, Found},
+};
+use crate::{Answer, Keyspace, Question, Result};
 
-/// An older set is read again, and is used only if that fails.
-const FRESH: Duration = Duration::from_secs(30);
-const SET_BYTES: u64 = 40 << 20;
-const BRANCH_BYTES: u64 = 24 << 20;
-/// What the cache itself spends on an entry.
-const ENTRY_BYTES: usize = 300;
-/// Bounds what piles up while Redis does not answer.
-const MAX_READS: usize = 2048;
+const ANSWER_BYTES: usize = 48 << 20;
+
+pub struct SetReader {
+    settings: IndexSettings,
+    fetcher: Arc<Fetcher>,
+    answers: Cache<Remembered>,
+}
 
 #[derive(Clone)]
-struct Cached {
-    set: Arc<ReadySet>,
-    read_at: Instant,
+struct Remembered {
+    /// One a line.
+    suggestions: Arc<str>,
+    /// Of the blocklist and the promotions. It is of no use under any others.
+    editions: [u64; 2],
 }
 
-type Read = Shared<BoxFuture<'static, Option<Arc<ReadySet>>>>;
-
-pub struct SetCache {
-    keyspace: Keyspace,
-    version: VersionId,
-    settings: IndexSettings,
-    sets: Cache<String, Cached, RandomState>,
-    /// Apart and small, so that the way to a set is known long after the phrases along it have made room.
-    branches: Cache<String, Cached, RandomState>,
-    /// Each outlasts the requests that wait for it, so that a slow Redis still fills the cache.
-    reads: Mutex<HashMap<String, Read, RandomState>>,
-    lost: AtomicBool,
-}
-
-impl SetCache {
+impl SetReader {
     /// Connects, so that the first request does not have to.
     pub(crate) async fn open(keyspace: &Keyspace, version: VersionId, settings: IndexSettings) -> Result<Self> {
-        let cache = |bytes| {
-            let weigh = |name: &String, cached: &Cached| (ENTRY_BYTES + name.len() + cached.set.bytes()) as u32;
-            Cache::builder().max_capacity(bytes).weigher(weigh).build_with_hasher(RandomState::default())
-        };
-        let (sets, branches, keyspace) = (cache(SET_BYTES), cache(BRANCH_BYTES), keyspace.clone());
-        let cache = Self { keyspace, version, settings, sets, branches, reads: Mutex::default(), lost: false.into() };
-        cache.fetch(sets::FIRST).await?;
-        Ok(cache)
+        let fetcher = Fetcher::new(keyspace.clone(), version);
+        fetcher.fetch(sets::FIRST, false).await?;
+        Ok(Self { settings, fetcher: fetcher.into(), answers: Cache::new(ANSWER_BYTES) })
     }
 
     /// Whether a set that should be there was not.
     pub fn has_lost(&self) -> bool {
-        self.lost.load(Ordering::Relaxed)
+        self.fetcher.lost.load(Ordering::Relaxed)
     }
 
-    pub(crate) async fn suggest(self: &Arc<Self>, question: Question<'_>, patience: Duration) -> Answer {
-        let Question { query, limit, blocklist, promotions } = question;
-        let (began, fetched, wanted) = (Instant::now(), HashMap::default(), RefCell::default());
-        let mut visit = Visit { cache: self, began, fetched, wanted, degraded: false };
+    pub(crate) async fn suggest(&self, question: Question<'_>, patience: Duration) -> Answer {
+        let (key, now) = (question.query.key(), Instant::now());
+        let editions = [question.blocklist.edition(), question.promotions.edition()];
+        let answer =
+            |lines: &str, degraded| Answer { suggestions: lines.lines().take(question.limit).collect(), degraded };
+        let old = self.answers.get(&key).filter(|old| old.value.editions == editions);
+        if let Some(old) = old.as_ref().filter(|old| old.is_fresh(now)) {
+            return answer(&old.value.suggestions, false);
+        }
+        // Boxed, so that the many requests that end above have a small future.
+        let (suggestions, read_at) = Box::pin(self.look_up(question, now, now + patience)).await;
+        let lines = Vec::from_iter(suggestions.iter()).join("\n");
+        let Some(read_at) = read_at else {
+            return answer(old.as_ref().map_or(&lines, |old| &old.value.suggestions), true);
+        };
+        self.answers.insert(&key, lines.len(), Remembered { suggestions: lines.as_str().into(), editions }, read_at);
+        answer(&lines, false)
+    }
+
+    /// With the time of the oldest read behind them, unless some set could not be had.
+    async fn look_up(
+        &self,
+        question: Question<'_>,
+        began: Instant,
+        deadline: Instant,
+    ) -> (Suggestions, Option<Instant>) {
+        let Question { query, blocklist, promotions, .. } = question;
+        let (fetcher, wanted, oldest) = (&self.fetcher, RefCell::default(), began.into());
+        let mut visit = Visit { fetcher, began, fetched: Vec::new(), wanted, oldest, degraded: false };
         loop {
-            let suggestions = sets::suggest(&visit, &self.settings, query, limit, blocklist, promotions);
+            visit.oldest.set(began);
+            let suggestions = sets::suggest(&visit, &self.settings, query, MAX_SUGGESTIONS, blocklist, promotions);
             let wanted = visit.wanted.take();
             if wanted.is_empty() || visit.degraded {
-                return Answer { suggestions, degraded: visit.degraded };
+                return (suggestions, (!visit.degraded).then(|| visit.oldest.get()));
             }
-            let reads = join_all(wanted.iter().map(|name| self.read(name, began)));
-            let found = timeout_at(began + patience, reads).await.ok();
+            let reads = join_all(wanted.iter().map(|(name, need)| fetcher.read(name, *need, began)));
+            let found = timeout_at(deadline, reads).await.ok();
             match found.and_then(|found| found.into_iter().collect::<Option<Vec<_>>>()) {
-                Some(found) => visit.fetched.extend(wanted.into_iter().zip(found)),
+                Some(found) => visit.fetched.extend(wanted.into_iter().map(|(name, _)| name).zip(found)),
                 None => visit.degraded = true,
             }
         }
     }
-
-    /// Joins the read of this set that is under way, or else begins one.
-    fn read(self: &Arc<Self>, name: &str, now: Instant) -> impl Future<Output = Option<Arc<ReadySet>>> + use<> {
-        let mut reads = self.reads.lock().expect("a panic ends the process");
-        let read = if let Some(read) = reads.get(name) {
-            Ok(read.clone())
-        } else if let Some(cached) = self.sets.get(name).filter(|cached| cached.is_fresh(now)) {
-            Err(Some(cached.set))
-        } else if reads.len() >= MAX_READS {
-            Err(None)
-        } else {
-            let (cache, owned) = (self.clone(), name.to_owned());
-            let task = tokio::spawn(async move {
-                let set = cache.fetch(&owned).await.ok();
-                cache.reads.lock().expect("a panic ends the process").remove(&owned);
-                set
-            });
-            Ok(reads.entry(name.to_owned()).or_insert(task.map(|set| set.ok()?).boxed().shared()).clone())
-        };
-        async move {
-            match read {
-                Ok(read) => read.await,
-                Err(known) => known,
-            }
-        }
-    }
-
-    async fn fetch(&self, name: &str) -> Result<Arc<ReadySet>> {
-        let Keyspace { redis, replicas, keys } = &self.keyspace;
-        let (command, read_at) = (members::read(keys.part(self.version, name)), Instant::now());
-        let mut set = None;
-        if let Some(replicas) = replicas {
-            set = replicas.run(&command).await.ok().and_then(members::parse);
-        }
-        // A replica may be down, or not have a new set yet.
-        if set.is_none() {
-            set = members::parse(redis.run(&command).await?);
-        }
-        self.lost.fetch_or(set.is_none(), Ordering::Relaxed);
-        let set = Arc::new(ReadySet::new(&set.ok_or(Error::Missing(self.version))?));
-        if let Some(branches) = set.only_branches() {
-            self.branches.insert(name.to_owned(), Cached { set: branches.into(), read_at });
-        }
-        self.sets.insert(name.to_owned(), Cached { set: set.clone(), read_at });
-        Ok(set)
-    }
 }
 
-impl Cached {
-    fn is_fresh(&self, now: Instant) -> bool {
-        now < self.read_at + FRESH
-    }
-}
-
-/// One request's view of the cache.
+/// One request's view of the sets.
 struct Visit<'a> {
-    cache: &'a SetCache,
+    fetcher: &'a Fetcher,
     began: Instant,
     /// Held here as well, because the cache need not keep what it is given.
-    fetched: HashMap<String, Arc<ReadySet>, RandomState>,
-    wanted: RefCell<Vec<String>>,
+    fetched: Vec<(String, Found)>,
+    wanted: RefCell<Vec<(String, Need)>>,
+    oldest: Cell<Instant>,
     degraded: bool,
 }
 
 impl Shelf for Visit<'_> {
     fn get(&self, name: &str, need: Need) -> Option<Arc<ReadySet>> {
-        if let Some(set) = self.fetched.get(name) {
-            return Some(set.clone());
+        let serves = |(own, found): &&(String, Found)| own == name && (need < Need::Scores || found.value.has_scores());
+        let fetched = self.fetched.iter().find(serves).map(|(_, found)| found.clone());
+        let found = fetched.or_else(|| self.fetcher.cached(name, need));
+        match &found {
+            Some(found) if need == Need::Way && found.value.has_branches() => {}
+            Some(found) if found.is_fresh(self.began) => self.oldest.set(self.oldest.get().min(found.read_at)),
+            _ => self.wanted.borrow_mut().push((name.to_owned(), need)),
         }
-        let branches = if need == Need::Branches { self.cache.branches.get(name) } else { None };
-        let cached = branches.or_else(|| self.cache.sets.get(name));
-        if !cached.as_ref().is_some_and(|cached| cached.is_fresh(self.began)) {
-            self.wanted.borrow_mut().push(name.to_owned());
-        }
-        // An old set still shows the way, so that all of it is read again at once.
-        Some(cached?.set)
+        Some(found?.value)
     }
 
     fn spare(&self, name: &str) -> Option<Arc<ReadySet>> {

@@ -141,7 +141,7 @@ impl Versions<'_> {
     fn report(&self, redis_error: Option<String>) -> ServerReport {
         let failure = self.next.as_ref().and_then(|next| next.failure.as_ref());
         let unreadable = failure.filter(|it| matches!(it, Error::Unreadable { .. })).map(Error::to_string);
-        let has_lost = |live: &Replica| matches!(&live.lookup, Lookup::Redis(cache) if cache.has_lost());
+        let has_lost = |live: &Replica| matches!(&live.lookup, Lookup::Redis(reader) if reader.has_lost());
         let problems = [(Reason::RedisUnavailable, redis_error), (Reason::VersionUnreadable, unreadable)];
         ServerReport {
             serving: self.live.as_ref().map(|live| live.version),

@@ -80,7 +80,7 @@ impl Layers {
     }
 
     pub fn with_blocklist(&self, blocklist: &Blocklist) -> Self {
-        if self.blocklist.is(blocklist) {
+        if self.blocklist.edition() == blocklist.edition() {
             return Self { all: self.all.clone(), blocklist: blocklist.clone() };
         }
         Self {

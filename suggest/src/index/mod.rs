@@ -70,7 +70,11 @@ impl Index {
         promotions: &Promotions,
     ) -> Suggestions {
         let layers = self.layers.load();
-        let view = View { layers: &layers, settings: &self.settings, prepared: layers.blocklist.is(blocklist) };
+        let view = View {
+            layers: &layers,
+            settings: &self.settings,
+            prepared: layers.blocklist.edition() == blocklist.edition(),
+        };
         order::suggest(&view, query, limit, blocklist, promotions)
     }
 

@@ -24,6 +24,9 @@ pub(super) struct View<'a> {
 impl<'a> Source for View<'a> {
     type Candidate = Stored<'a>;
 
+    /// `bò` is rare even among `bộ`, `bỏ` and `bố`.
+    const WHOLE_WORD_WINDOW: usize = 250;
+
     fn settings(&self) -> &IndexSettings {
         self.settings
     }

@@ -1,4 +1,4 @@
-//! Reading on past the end of a cut set, when blocks or typed marks leave too few of its phrases.
+//! Reading on past the end of a cut set, when blocks leave too few of its phrases.
 
 use std::cmp::Ordering;
 use std::collections::BinaryHeap;
@@ -13,6 +13,8 @@ const MAX_SETS: usize = 256;
 /// The phrases that were cut off from a set, most popular first. A set's branches are opened only once it is spent.
 pub(super) struct Merge<'a, S> {
     shelf: &'a S,
+    /// The set to go on from, until the first phrase is asked for.
+    from: Option<String>,
     /// The least popular phrase given so far.
     last: Option<Member>,
     open: BinaryHeap<Open>,
@@ -22,8 +24,8 @@ pub(super) struct Merge<'a, S> {
 }
 
 impl<'a, S: Shelf> Merge<'a, S> {
-    pub fn after(shelf: &'a S, name: String, set: Arc<ReadySet>) -> Self {
-        Self { shelf, last: set.last_member(), open: BinaryHeap::new(), spent: vec![(name, set)], budget: MAX_SETS }
+    pub fn after(shelf: &'a S, name: String) -> Self {
+        Self { shelf, from: Some(name), last: None, open: BinaryHeap::new(), spent: Vec::new(), budget: MAX_SETS }
     }
 
     fn is_ahead(&self, member: &Member) -> bool {
@@ -43,9 +45,9 @@ impl<'a, S: Shelf> Merge<'a, S> {
     fn open_branches(&mut self) -> Option<()> {
         let mut is_whole = true;
         while let Some((name, set)) = self.spent.pop() {
-            self.budget = self.budget.checked_sub(set.branches.len())?;
-            for next in set.branches.iter().map(|branch| [name.as_str(), branch].concat()) {
-                match self.shelf.get(&next, Need::Phrases) {
+            self.budget = self.budget.checked_sub(set.branches().count())?;
+            for next in set.branches().map(|branch| [name.as_str(), branch].concat()) {
+                match self.shelf.get(&next, Need::Scores) {
                     Some(set) => self.resume(next, set.members()),
                     None => is_whole = false,
                 }
@@ -59,6 +61,11 @@ impl<S: Shelf> Iterator for Merge<'_, S> {
     type Item = Member;
 
     fn next(&mut self) -> Option<Member> {
+        if let Some(name) = self.from.take() {
+            let set = self.shelf.get(&name, Need::Scores)?;
+            self.last = set.clone().members().last();
+            self.spent.push((name, set));
+        }
         loop {
             self.open_branches()?;
             let Open { next, rest, name } = self.open.pop()?;

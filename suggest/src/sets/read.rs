@@ -1,5 +1,6 @@
 //! Sets as a source of candidates.
 
+use std::iter::from_fn;
 use std::sync::Arc;
 
 use api::IndexSettings;
@@ -7,16 +8,20 @@ use smallvec::SmallVec;
 
 use super::merge::Merge;
 use super::ready::Member;
-use super::{ReadySet, path};
+use super::{ReadySet, SET_SIZE, path};
 use crate::order::{self, Matches, Place, Source, Way};
+use crate::text::Letters;
 use crate::{Blocklist, Promotions, Query, Suggestions};
 
-/// How much of a set a lookup needs.
-#[derive(Clone, Copy, Debug, PartialEq)]
+/// How much of a set a lookup needs. Each includes the ones before.
+#[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord)]
 pub enum Need {
-    /// Its phrases only if it has no branches.
+    /// Its branches as they were at any time, since none ever stops leading to its set. Of a set without, its phrases.
+    Way,
+    /// As they are now.
     Branches,
     Phrases,
+    Scores,
 }
 
 /// The sets that are at hand. A lookup never waits: its caller fetches what was missing, and runs it again.
@@ -48,6 +53,9 @@ struct Sets<'a, S> {
 impl<S: Shelf> Source for Sets<'_, S> {
     type Candidate = Member;
 
+    /// One more phrase would cost a read of every branch.
+    const WHOLE_WORD_WINDOW: usize = SET_SIZE;
+
     fn settings(&self) -> &IndexSettings {
         self.settings
     }
@@ -74,13 +82,16 @@ impl<S: Shelf> Matches for Search<'_, S> {
         let found = spaced.and_then(|spaced| Some((spaced, find(shelf, place, &spaced[1..])?)));
         found.into_iter().flat_map(move |(spaced, (name, set))| {
             let is_exact = path::parse(&name).1.len() + 1 >= spaced.len();
-            let matches = move |member: &Member| match place {
-                Place::Start => member.spaced_words().starts_with(&spaced[1..]),
-                Place::Inside => member.spaced_words().contains(spaced),
+            let (mut letters, mut folded) = (Letters::default(), String::new());
+            let mut matches = move |text: &str| {
+                letters.read(text);
+                letters.fold_into(&mut folded);
+                folded.push(' ');
+                if place == Place::Start { folded.starts_with(spaced) } else { folded[1..].contains(spaced) }
             };
-            let own = set.clone().members().filter(move |member| is_exact || matches(member));
-            let mut further = (is_exact && set.is_cut).then(|| Merge::after(shelf, name, set));
-            own.chain(std::iter::from_fn(move || further.as_mut()?.next()))
+            let mut further = (is_exact && set.is_cut).then(|| Merge::after(shelf, name));
+            let mut own = set.members();
+            from_fn(move || own.next_if(|text| is_exact || matches(text)).or_else(|| further.as_mut()?.next()))
         })
     }
 }
@@ -89,11 +100,19 @@ impl<S: Shelf> Matches for Search<'_, S> {
 fn find(shelf: &impl Shelf, place: Place, prefix: &str) -> Option<(String, Arc<ReadySet>)> {
     let mut name = String::with_capacity(prefix.len() + 8) + path::root(place);
     let (mut rest, mut passed) = (prefix, SmallVec::<[usize; 16]>::new());
-    while let Some(set) = shelf.get(&name, if rest.is_empty() { Need::Phrases } else { Need::Branches }) {
-        if rest.is_empty() || set.branches.is_empty() {
+    let mut need = Need::Way;
+    while let Some(set) = shelf.get(&name, if rest.is_empty() { Need::Phrases } else { need }) {
+        if rest.is_empty() || !set.has_branches() {
             return Some((name, set));
         }
-        let branch = set.branch_towards(rest)?;
+        let branch = set.branch_towards(rest);
+        // A branch may have been added since, or this one parted beyond the end of the prefix.
+        if need == Need::Way && !branch.is_some_and(|branch| rest.starts_with(branch)) {
+            need = Need::Branches;
+            continue;
+        }
+        let branch = branch?;
+        need = Need::Way;
         passed.push(name.len());
         name.push_str(branch);
         rest = rest.get(branch.len()..).unwrap_or_default();

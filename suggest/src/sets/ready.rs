@@ -1,79 +1,109 @@
-//! A set in the form that lookups read.
+//! A set in the form that is cached and that lookups read. It is small, so a phrase is folded only when it is needed.
 
-use std::ops::Range;
+use std::cell::OnceCell;
 use std::sync::Arc;
 
 use super::Set;
 use crate::family::PhraseRef;
 use crate::order::Candidate;
-use crate::strings::Strings;
 use crate::text::{Word, Words};
 
-/// A [`Set`] with its phrases folded.
-#[derive(Default)]
+/// No text has a control character.
+const BREAK: char = '\n';
+const IN_CATALOG: char = '\t';
+
 pub struct ReadySet {
-    /// For each phrase: its text, its folded words with a space after each, and its marked words.
-    texts: Strings,
-    /// For each phrase: its score, and whether it is in the catalog.
-    facts: Vec<(f64, bool)>,
-    pub(super) branches: Vec<Box<str>>,
+    /// Each branch after a break, and then each phrase before one.
+    text: Box<str>,
+    first_phrase: usize,
+    /// Empty unless they were asked for.
+    scores: Box<[f64]>,
     pub(super) is_cut: bool,
 }
 
 impl ReadySet {
-    pub fn new(set: &Set) -> Self {
-        let bytes: usize = set.phrases.iter().map(|phrase| phrase.text.len()).sum();
-        let (mut texts, mut words) = (Strings::with_capacity(3 * set.phrases.len(), 3 * bytes), Words::default());
-        for phrase in &set.phrases {
-            words.read(&phrase.text);
-            texts.push(&phrase.text);
-            texts.push(words.joined().folded);
-            texts.extend_last(' ');
-            texts.push(words.joined().marked);
+    pub fn new(set: &Set, with_scores: bool) -> Self {
+        let branches = set.branches.iter().map(|branch| branch.len() + 1);
+        let phrases = set.phrases.iter().map(|it| it.text.len() + 1 + usize::from(it.in_catalog));
+        let mut text = String::with_capacity(branches.chain(phrases).sum());
+        for branch in &set.branches {
+            text.push(BREAK);
+            text.push_str(branch);
         }
-        let facts = set.phrases.iter().map(|phrase| (phrase.score, phrase.in_catalog)).collect();
-        let mut branches: Vec<_> = set.branches.iter().map(|branch| branch.as_str().into()).collect();
-        branches.sort_unstable();
-        Self { texts, facts, branches, is_cut: set.is_cut() }
+        let first_phrase = text.len();
+        for phrase in &set.phrases {
+            text.push_str(&phrase.text);
+            text.extend(phrase.in_catalog.then_some(IN_CATALOG));
+            text.push(BREAK);
+        }
+        let scores = set.phrases.iter().filter(|_| with_scores).map(|phrase| phrase.score).collect();
+        Self { text: text.into(), first_phrase, scores, is_cut: set.is_cut() }
     }
 
-    /// A small copy that serves [`Need::Branches`], if the set has any.
+    /// A smaller copy without the phrases, if the set has branches.
     pub fn only_branches(&self) -> Option<Self> {
-        (!self.branches.is_empty()).then(|| Self { branches: self.branches.clone(), ..Self::default() })
+        let (text, first_phrase) = (self.text[..self.first_phrase].into(), self.first_phrase);
+        self.has_branches().then(|| Self { text, first_phrase, scores: Box::default(), is_cut: false })
+    }
+
+    pub fn has_branches(&self) -> bool {
+        self.first_phrase > 0
+    }
+
+    pub fn has_scores(&self) -> bool {
+        !self.scores.is_empty() || self.first_phrase == self.text.len()
     }
 
     /// About how much memory it takes.
     pub fn bytes(&self) -> usize {
-        let branches: usize = self.branches.iter().map(|branch| size_of_val(branch) + branch.len().max(8)).sum();
-        size_of::<Self>() + self.texts.bytes() + size_of_val(self.facts.as_slice()) + branches
+        size_of::<Self>() + self.text.len() + size_of_val(&*self.scores)
     }
 
-    pub(super) fn members(self: Arc<Self>) -> Members {
-        Members { left: 0..self.facts.len(), set: self }
-    }
-
-    pub(super) fn last_member(self: &Arc<Self>) -> Option<Member> {
-        Some(Member { set: self.clone(), at: self.facts.len().checked_sub(1)? })
+    pub(super) fn branches(&self) -> impl Iterator<Item = &str> {
+        self.text[..self.first_phrase].split(BREAK).skip(1)
     }
 
     /// The branch that agrees with `rest` for as far as both go.
     pub(super) fn branch_towards(&self, rest: &str) -> Option<&str> {
-        let at = self.branches.binary_search_by_key(&rest.chars().next(), |branch| branch.chars().next()).ok()?;
-        Some(&*self.branches[at]).filter(|branch| branch.starts_with(rest) || rest.starts_with(branch))
+        let (branches, letter) = (&self.text[..self.first_phrase], rest.chars().next()?);
+        let mut found = branches.match_indices(letter).map(|(at, _)| branches.split_at(at));
+        let (_, from) = found.find(|(before, _)| before.ends_with(BREAK))?;
+        from.split(BREAK).next().filter(|branch| branch.starts_with(rest) || rest.starts_with(branch))
+    }
+
+    pub(super) fn members(self: Arc<Self>) -> Members {
+        Members { start: self.first_phrase, number: 0, set: self }
     }
 }
 
 /// Most popular first.
 pub(super) struct Members {
     pub set: Arc<ReadySet>,
-    left: Range<usize>,
+    start: usize,
+    number: usize,
+}
+
+impl Members {
+    /// The next one whose text passes the test.
+    pub fn next_if(&mut self, mut test: impl FnMut(&str) -> bool) -> Option<Member> {
+        loop {
+            let (start, number) = (self.start, self.number);
+            let (line, _) = self.set.text[start..].split_once(BREAK)?;
+            (self.start, self.number) = (start + line.len() + 1, number + 1);
+            let text = line.trim_end_matches(IN_CATALOG);
+            if test(text) {
+                let (set, end, in_catalog) = (self.set.clone(), start + text.len(), text.len() < line.len());
+                return Some(Member { set, start, end, number, in_catalog, words: OnceCell::new() });
+            }
+        }
+    }
 }
 
 impl Iterator for Members {
     type Item = Member;
 
     fn next(&mut self) -> Option<Member> {
-        self.left.next().map(|at| Member { set: self.set.clone(), at })
+        self.next_if(|_| true)
     }
 }
 
@@ -81,42 +111,40 @@ impl Iterator for Members {
 #[derive(Clone)]
 pub(super) struct Member {
     set: Arc<ReadySet>,
-    at: usize,
+    start: usize,
+    end: usize,
+    number: usize,
+    in_catalog: bool,
+    words: OnceCell<Box<Words>>,
 }
 
 impl Member {
+    fn text(&self) -> &str {
+        &self.set.text[self.start..self.end]
+    }
+
+    /// Only of a set that has its scores.
     pub fn phrase(&self) -> PhraseRef<'_> {
-        let (score, in_catalog) = self.set.facts[self.at];
-        PhraseRef { text: self.set.texts.get(3 * self.at), score, in_catalog }
-    }
-
-    pub fn spaced_words(&self) -> &str {
-        self.set.texts.get(3 * self.at + 1)
-    }
-
-    fn marked_words(&self) -> &str {
-        self.set.texts.get(3 * self.at + 2)
+        PhraseRef { text: self.text(), score: self.set.scores[self.number], in_catalog: self.in_catalog }
     }
 }
 
-/// Sets that were read at different times may differ in a phrase's score or spelling.
 impl PartialEq for Member {
     fn eq(&self, other: &Self) -> bool {
-        self.marked_words() == other.marked_words()
+        self.text() == other.text()
     }
 }
 
 impl Candidate for Member {
     fn words(&self) -> impl Iterator<Item = Word<'_>> + Clone {
-        let (folded, marked) = (self.spaced_words().split(' '), self.marked_words().split(' '));
-        folded.zip(marked).map(|(folded, marked)| Word { folded, marked })
+        self.words.get_or_init(|| Words::new(self.text()).into()).iter()
     }
 
     fn in_catalog(&self) -> bool {
-        self.phrase().in_catalog
+        self.in_catalog
     }
 
     fn write_text(&self, out: &mut String) {
-        out.push_str(self.phrase().text);
+        out.push_str(self.text());
     }
 }

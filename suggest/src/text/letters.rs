@@ -63,6 +63,17 @@ impl Letters {
         }
     }
 
+    /// Replaces `out` with the folded words, each after a space. It costs less than [`Words`](super::Words).
+    pub fn fold_into(&self, out: &mut String) {
+        out.clear();
+        for letter in self.all() {
+            if letter.starts_word {
+                out.push(' ');
+            }
+            out.push(letter.base);
+        }
+    }
+
     pub fn all(&self) -> &[Letter] {
         &self.letters
     }

@@ -17,6 +17,7 @@ const WORDS: &[&str] =
 
 struct Model {
     settings: IndexSettings,
+    whole_word_window: usize,
     families: BTreeMap<Folded, Vec<Phrase>>,
 }
 
@@ -108,7 +109,7 @@ impl Model {
             let mut found = window(listed, 50, |words| leads(&typed, words, inside, false), carries_marks);
             let whole_words = window(
                 listed,
-                250,
+                self.whole_word_window,
                 |words| leads(&finished, words, inside, false),
                 |words| leads(&finished, words, inside, true),
             );
@@ -243,7 +244,7 @@ proptest! {
         let mut index = collect(&first).into_index(&settings).0;
         let mut store = Store::new(collect(&first), &settings);
         let families = collect(&first).into_families().into_iter().map(|family| (family.key, family.phrases)).collect();
-        let (mut model, mut blocklist) = (Model { settings, families }, Blocklist::default());
+        let (mut model, mut blocklist) = (Model { settings, whole_word_window: 250, families }, Blocklist::default());
 
         for (step, queries) in steps {
             let removal = |key| Family { key, phrases: Vec::new() };
@@ -275,7 +276,7 @@ proptest! {
             prop_assert_eq!(store.phrases, index.len());
             let listed = model.listed(&blocklist);
             let exact = IndexSettings { any_word_order: false, typo_tolerance: false, ..model.settings.clone() };
-            let exact = Model { settings: exact, families: BTreeMap::new() };
+            let exact = Model { settings: exact, whole_word_window: 50, families: BTreeMap::new() };
             for query in queries {
                 let expected = model.answer(&listed, &query);
                 prop_assert_eq!(answer(&index, &query, 10, &blocklist), &expected[..], "{:?}", query);

@@ -13,6 +13,8 @@ use crate::{seeded, term};
 
 pub struct Store {
     sets: BTreeMap<String, Set>,
+    /// Sets with branches, as a reader that never forgets them has them.
+    first_seen: BTreeMap<String, Set>,
     settings: IndexSettings,
     pub phrases: usize,
     /// Sets with longer names cannot be had.
@@ -23,10 +25,19 @@ impl Store {
     pub fn new(mentions: Mentions, settings: &IndexSettings) -> Self {
         let layout = mentions.into_sets(settings, &Blocklist::default()).0;
         let sets = layout.sets().map(|(name, set)| (name.to_owned(), set)).collect();
-        Self { sets, settings: settings.clone(), phrases: layout.phrase_count(), reach: usize::MAX }
+        Self {
+            sets,
+            first_seen: BTreeMap::new(),
+            settings: settings.clone(),
+            phrases: layout.phrase_count(),
+            reach: usize::MAX,
+        }
     }
 
     pub fn apply(&mut self, changes: &[Family]) {
+        for (name, set) in self.sets.iter().filter(|(_, set)| !set.branches.is_empty()) {
+            self.first_seen.entry(name.clone()).or_insert_with(|| set.clone());
+        }
         let latest: BTreeMap<_, _> = changes.iter().map(|family| (&family.key, family.clone())).collect();
         let families = Vec::from_iter(latest.into_values());
         let mut reviser = Reviser::new(&families, self.settings.match_inside);
@@ -54,8 +65,9 @@ impl Store {
 
 impl Shelf for Store {
     fn get(&self, name: &str, need: Need) -> Option<Arc<ReadySet>> {
-        let set = ReadySet::new(&self.sets[name]);
-        (name.len() <= self.reach).then(|| set.only_branches().filter(|_| need == Need::Branches).unwrap_or(set).into())
+        let set = ReadySet::new(&self.sets[name], need == Need::Scores);
+        let set = self.first_seen.get(name).filter(|_| need == Need::Way).map_or(set, |old| ReadySet::new(old, false));
+        (name.len() <= self.reach).then(|| set.only_branches().filter(|_| need <= Need::Branches).unwrap_or(set).into())
     }
 
     fn spare(&self, name: &str) -> Option<Arc<ReadySet>> {
@@ -116,6 +128,16 @@ fn every_prefix_of_a_long_phrase_finds_it_and_needs_no_set() {
 }
 
 #[test]
+fn a_reader_with_old_branches_finds_a_phrase_that_parts_from_one() {
+    let mut store = store(&numbered("máy giặt", 60));
+    store.apply(&[family("máy gắp", 99.0), family("nồi", 1.0)]);
+    for (query, first) in [("may g", "máy gắp"), ("may ga", "máy gắp"), ("may gi", "máy giặt 059"), ("no", "nồi")]
+    {
+        assert_eq!(store.answer(query, &Blocklist::default())[0], first);
+    }
+}
+
+#[test]
 fn phrases_that_end_alike_are_split_too() {
     let phrases = Vec::from_iter((0..2000).map(|number| format!("{number} nam")));
     let store = store(&phrases);
@@ -129,7 +151,7 @@ fn a_family_larger_than_a_set_stays_whole() {
     let phrases = Vec::from_iter(marks().flat_map(|a| marks().map(move |b| format!("b{a} b{b}"))));
     let mut store = store(&phrases);
     assert_eq!(store.answer("ba ba ", &Blocklist::default()), best(&phrases));
-    assert_eq!(store.answer("bà bà", &Blocklist::default())[0], "bà bà");
+    assert!(store.sets.values().any(|set| set.phrases.len() == phrases.len()));
     store.apply(&[family("ba ba", 0.0)]);
     assert_eq!((store.phrases, store.answer("ba", &Blocklist::default())), (0, Vec::new()));
 }

@@ -185,7 +185,7 @@ proptest! {
         store.apply(&mentions(&[(&phrase, 2.0)]).into_families());
         for spelling in [&shown, Folded::new(&phrase).as_str()] {
             let prefixes = spelling.grapheme_indices(true).map(|(at, last)| &spelling[..at + last.len()]);
-            for prefix in prefixes.filter(|prefix| !Query::new(prefix).is_too_short()) {
+            for prefix in prefixes.filter(|prefix| !Query::new(&prefix.replace(['+', '#'], "")).is_too_short()) {
                 prop_assert_eq!(top(&index, prefix), [shown.as_str()], "{:?}", prefix);
                 prop_assert_eq!(store.answer(prefix, &Blocklist::default()), [shown.as_str()], "{:?}", prefix);
             }
