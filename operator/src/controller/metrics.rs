@@ -95,9 +95,13 @@ impl Metrics {
         self.rate.get_or_create(&labels(index)).set(rate.round() as i64);
     }
 
+    pub(super) fn forget_rate(&self, index: &IndexId) {
+        self.rate.remove(&labels(index));
+    }
+
     pub(super) fn forget(&self, index: &IndexId) {
         self.set_servers(index, None);
-        self.rate.remove(&labels(index));
+        self.forget_rate(index);
         self.ready.remove(&labels(index));
     }
 }

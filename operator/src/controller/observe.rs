@@ -44,6 +44,9 @@ impl Pass<'_> {
             notes.traffic.follow(&index.spec.server, &pods);
             notes.traffic.load()
         });
+        if index.spec.server.requests_per_second_per_replica == 0 {
+            self.context.metrics.forget_rate(&self.id);
+        }
 
         Ok(Observed {
             objects: objects.into_iter().flatten().collect(),

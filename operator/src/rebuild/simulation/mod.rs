@@ -26,6 +26,7 @@ enum Event {
     SetRecipe(u16),
     Trigger,
     TogglePause,
+    ToggleSale,
     FlushRedis,
     ReplaceDatabase,
     ToggleOutage,
@@ -52,7 +53,7 @@ fn event() -> impl Strategy<Value = Event> {
         1 => select(ends).prop_map(EndJobs),
         1 => (0..3_usize).prop_map(ReplaceServer),
         1 => proptest::option::of(0..3_usize).prop_map(Silence),
-        2 => select(vec![Trigger, TogglePause, Wear, OutdateServers]),
+        2 => select(vec![Trigger, TogglePause, ToggleSale, Wear, OutdateServers]),
         3 => select(vec![FlushRedis, ReplaceDatabase, ToggleOutage, DeleteJobs, LoseStatus]),
     ]
 }
@@ -81,6 +82,7 @@ impl Run {
             Event::SetRecipe(flavour) => request.recipe.catalog.max_name_length = flavour,
             Event::Trigger => request.trigger.push('!'),
             Event::TogglePause => request.hold = request.hold.xor(Some("paused")),
+            Event::ToggleSale => request.sale = request.sale.take().xor(Some(("tet".into(), Timestamp::MAX))),
             Event::FlushRedis => model.flush_redis(),
             Event::ReplaceDatabase => model.replace_database(),
             Event::ToggleOutage => model.store_is_down ^= true,
@@ -115,6 +117,9 @@ impl Run {
         assert!(step.status.highest_version >= self.status.highest_version);
         assert!(step.wake.is_none_or(|wake| wake > self.now));
         assert!(self.request.hold.is_none() || is_idle(&step), "it acts while paused");
+        if step.start_job.is_some() && step.status.version != self.status.version {
+            assert!(self.request.sale.is_none() || step.status.cause.unwrap().is_urgent(), "it begins during a sale");
+        }
         self.status = step.status.clone();
         step.directives.iter().take(orders).for_each(|directive| self.model.obey(directive.clone()));
         if orders > step.directives.len() {
@@ -145,7 +150,7 @@ proptest! {
                 run.happen(Event::ReplaceServer(at));
             }
         }
-        (run.request.schedule, run.model.kills) = (None, 0);
+        (run.request.schedule, run.request.sale, run.model.kills) = (None, None, 0);
         // Longer than the longest backoff.
         (0..800).for_each(|_| run.round(5));
         prop_assert!(run.builds <= 20, "{} builds in a quiet hour", run.builds);
