@@ -21,6 +21,7 @@ CREATE TABLE autocomplete.control (
     blocklist_revision  bigint NOT NULL DEFAULT 0,
     blocklist_cleared   bigint NOT NULL DEFAULT 0,     -- the latest revision that may have been posted to Redis
     unswept             text[] NOT NULL DEFAULT '{}',  -- changed terms whose phrases have not been logged yet
+    sweeps              bigint NOT NULL DEFAULT 0,     -- how often terms were taken from there
     promotions          json   NOT NULL DEFAULT '{"spec": [], "api": []}',
     promotions_revision bigint NOT NULL DEFAULT 0,
     active              text,

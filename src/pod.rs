@@ -81,7 +81,7 @@ pub async fn server(listeners: Listeners) -> anyhow::Result<()> {
     let (mut registry, shutdown) = (http::registry(), Shutdown::on_signal(LINGER)?);
     let server = Server::new(&mut registry);
     let routes = server.routes(&config.allowed_origins);
-    let siblings = Siblings::new(config.siblings, &redis_access()?);
+    let siblings = Siblings::new(config.siblings, &config.index, &redis_access()?);
     tokio::select! {
         () = server.follow(keyspace(&config.index)?, required(env::POD_NAME)?, &siblings) => Ok(()),
         served = listeners.serve(routes, server.internal_routes(&siblings), registry, &shutdown) => served,

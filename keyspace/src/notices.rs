@@ -115,6 +115,6 @@ impl Keyspace {
         }
         let notices = [BlockedTerms::NAME, PromotedPhrases::NAME, Route::NAME, TrialNotice::NAME]
             .map(|name| self.keys.notice(name));
-        self.redis.run(&Cmd::unlink(&notices)).await
+        self.redis.run_all::<()>(notices.map(Cmd::unlink).into()).await.map(drop)
     }
 }

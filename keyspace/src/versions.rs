@@ -85,8 +85,9 @@ impl Keyspace {
     pub async fn delete_version(&self, version: VersionId) -> Result<()> {
         self.redis.run::<()>(&Cmd::unlink(&self.keys.changes(version))).await?;
         while let Some(batch) = self.some_parts(version).await? {
-            let keys: Vec<_> = batch.lines().map(|name| self.keys.part(version, name)).collect();
-            self.redis.run::<()>(&Cmd::unlink(keys)).await?;
+            self.redis
+                .run_all::<()>(batch.lines().map(|name| Cmd::unlink(self.keys.part(version, name))).collect())
+                .await?;
             self.redis.run::<()>(&Cmd::srem(self.keys.inventory(version), batch)).await?;
         }
         self.redis.run(&Cmd::srem(self.keys.versions(), version.to_string())).await
@@ -120,8 +121,8 @@ impl Keyspace {
     }
 
     pub(crate) async fn count_parts(&self, version: VersionId, names: impl Iterator<Item = &str>) -> Result<usize> {
-        let keys: Vec<_> = names.map(|name| self.keys.part(version, name)).collect();
-        self.redis.run(&Cmd::exists(keys)).await
+        let checks = names.map(|name| Cmd::exists(self.keys.part(version, name))).collect();
+        Ok(self.redis.run_all::<usize>(checks).await?.iter().sum())
     }
 
     pub(crate) async fn write_manifest(

@@ -10,7 +10,7 @@ use std::{
 };
 
 use anyhow::{Context, bail};
-use api::{Revision, VersionId};
+use api::{IndexId, Revision, VersionId};
 use axum::{
     Router,
     body::Body,
@@ -23,7 +23,13 @@ use futures::TryStreamExt;
 use keyspace::{BlockedTerms, Lookup, Posted, PromotedPhrases, RedisAccess, Replica};
 use serde::{Deserialize, Serialize, de::DeserializeOwned};
 use suggest::{Family, Index, Snapshot};
-use tokio::{sync::Semaphore, task::spawn_blocking};
+use tokio::{
+    io::{AsyncWriteExt, DuplexStream},
+    runtime::Handle,
+    sync::Semaphore,
+    task::spawn_blocking,
+    time::timeout,
+};
 use tokio_util::io::{ReaderStream, StreamReader, SyncIoBridge};
 
 use crate::state::State;
@@ -53,8 +59,8 @@ pub struct Preface {
 impl Siblings {
     /// A copy goes only to a server with the same access to Redis, which could read it all there. So a pod that was
     /// given a wrong address never becomes ready, and never replaces a sound one.
-    pub fn new(url: Option<String>, redis: &RedisAccess) -> Self {
-        let access = serde_json::json!([redis.url, redis.authority, redis.cluster]).to_string();
+    pub fn new(url: Option<String>, index: &IndexId, redis: &RedisAccess) -> Self {
+        let access = serde_json::json!([index, redis.url, redis.authority, redis.cluster]).to_string();
         Self { url, token: blake3::derive_key("autocomplete-operator 2027-01 siblings", access.as_bytes()).into() }
     }
 
@@ -104,13 +110,26 @@ async fn give(extract::State(giver): extract::State<Arc<Giver>>, headers: Header
         ((*blocked).clone(), state.promoted.get().as_deref().cloned(), index.snapshot());
     let preface = Preface { version: live.version, revision: live.revision, blocked, promoted };
     let (output, body) = tokio::io::duplex(BUFFER_BYTES);
-    let output = SyncIoBridge::new(output);
+    let output = Outlet(output);
     spawn_blocking(move || {
         // The taker notices a copy that is cut short.
         write(output, &preface, &snapshot).ok();
         drop(turn);
     });
     Body::from_stream(ReaderStream::with_capacity(body, BUFFER_BYTES)).into_response()
+}
+
+/// Gives up on a taker that has stopped reading, which would otherwise keep its turn.
+struct Outlet(DuplexStream);
+
+impl Write for Outlet {
+    fn write(&mut self, bytes: &[u8]) -> io::Result<usize> {
+        Handle::current().block_on(timeout(PATIENCE, self.0.write(bytes)))?
+    }
+
+    fn flush(&mut self) -> io::Result<()> {
+        Ok(())
+    }
 }
 
 fn write(mut output: impl Write, preface: &Preface, snapshot: &Snapshot) -> io::Result<()> {

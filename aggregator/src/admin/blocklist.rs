@@ -13,10 +13,9 @@ use axum::{
 };
 use bytes::Bytes;
 use serde::{Deserialize, Serialize};
-use tokio::time::timeout;
 
 use super::{
-    Admin, Refusal, Reply,
+    Admin, PATIENCE, Refusal, Reply,
     entry::{options, words},
     patiently,
     reach::{self, Reach},
@@ -87,11 +86,11 @@ pub async fn block(
     let except = options.except.iter().map(|phrase| words(phrase)).collect::<Reply<_>>()?;
     let term = BlockedTerm { term: words(&term?)?, any_marks: options.any_marks, except };
     let reach = if dry_run {
-        Some(patiently(reach::of(&admin, &term)).await?)
+        Some(reach::of(&admin, &term, PATIENCE).await?)
     } else {
         patiently(admin.shared.db.block(&term)).await?;
         admin.shared.notices_changed.notify_one();
-        timeout(REACH_PATIENCE, reach::of(&admin, &term)).await.ok().and_then(Result::ok)
+        reach::of(&admin, &term, REACH_PATIENCE).await.ok()
     };
     Ok(Json(Receipt { entry: Entry { term, source: "api" }, dry_run, reach }))
 }

@@ -11,6 +11,9 @@ use super::{Database, UNPREPARED, begin};
 
 /// The most families in one revision, and so in one write to Redis.
 const PAGE: i64 = 500;
+/// Redis placement stores a phrase once for each of its words, so a family counts once more for each this much of its
+/// length squared.
+const LENGTH_SQUARED: i64 = 20_000;
 /// A version that falls further behind than this is rebuilt.
 const KEPT: Duration = Duration::from_secs(30 * 60);
 
@@ -23,14 +26,18 @@ pub struct Page {
 fn append_sql(rows: &str) -> String {
     format!(
         "WITH page AS MATERIALIZED (
-             SELECT position / {PAGE} AS number, array_agg(family) AS families
-             FROM (SELECT family, row_number() OVER () - 1 AS position FROM {rows} AS changed (family)) AS numbered
+             SELECT position / {PAGE} AS number, least(sum(size), {PAGE}) AS size, array_agg(family) AS families
+             FROM (SELECT family, size, sum(size) OVER (ROWS UNBOUNDED PRECEDING) - size AS position
+                   FROM {rows} AS changed (family),
+                   LATERAL (SELECT octet_length(family)::bigint) AS measured (bytes),
+                   LATERAL (SELECT least(1 + bytes * bytes / {LENGTH_SQUARED}, {PAGE})::integer) AS sized (size)
+             ) AS numbered
              GROUP BY 1
          ), counter AS (
              UPDATE autocomplete.index SET revision = autocomplete.revision_after(revision) + (SELECT count(*) FROM page)
              WHERE id = $1 AND EXISTS (SELECT FROM page) RETURNING revision
          )
-         INSERT INTO autocomplete.change SELECT $1, revision - number, cardinality(families), families FROM page, counter"
+         INSERT INTO autocomplete.change SELECT $1, revision - number, size, families FROM page, counter"
     )
 }
 
@@ -73,7 +80,7 @@ impl Database {
         Ok(self.client().await?.query_typed_opt(sql, params![self.id, revision.0]).await?.is_some())
     }
 
-    /// How many families have been logged since `revision`.
+    /// About how many families have been logged since `revision`.
     pub(crate) async fn backlog(&self, revision: Revision) -> Result<u64> {
         let sql = "SELECT coalesce(sum(size), 0) FROM autocomplete.change WHERE index_id = $1 AND revision > $2";
         Ok(self.client().await?.query_typed_one(sql, params![self.id, revision.0]).await?.get::<_, i64>(0) as u64)

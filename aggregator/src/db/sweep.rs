@@ -2,7 +2,7 @@
 //!
 //! Sets leave blocked phrases out, so the families that a change of the blocklist touches must be published again.
 
-use std::pin::pin;
+use std::{pin::pin, time::Duration};
 
 use anyhow::{Context, Result};
 use api::{BlockedTerm, Placement};
@@ -19,28 +19,30 @@ impl Database {
     /// Logs every family that holds a term which was blocked, changed or unblocked since the last sweep. It needs no
     /// lock: a phrase that it does not see yet is logged by its own write, after the terms changed.
     pub(crate) async fn sweep_blocks(&self) -> Result<()> {
-        let sql = "SELECT unswept, blocklist_revision FROM autocomplete.control WHERE index_id = $1";
+        let sql = "SELECT unswept, sweeps FROM autocomplete.control WHERE index_id = $1";
         let row = self.client().await?.query_typed_opt(sql, params![self.id]).await?.context(UNPREPARED)?;
-        let (terms, revision): (Vec<String>, i64) = (row.get(0), row.get(1));
+        let (terms, sweeps): (Vec<String>, i64) = (row.get(0), row.get(1));
+        let swept = terms.len() as i32;
         if terms.is_empty() {
             return Ok(());
         }
         // A build that has no row yet reads the blocklist later.
         if self.versions().await?.iter().any(|version| version.details.recipe.index.placement == Placement::Redis) {
-            for families in self.families_holding(terms).await?.chunks(LOGGED_AT_ONCE) {
+            for families in self.families_holding(terms, None).await?.chunks(LOGGED_AT_ONCE) {
                 let mut client = self.client().await?;
                 let tx = begin(&mut client).await?;
                 self.log(&tx, families.iter().map(Folded::as_str).collect()).await?;
                 tx.commit().await?;
             }
         }
-        let sql = "UPDATE autocomplete.control SET unswept = '{}' WHERE index_id = $1 AND blocklist_revision = $2";
-        self.client().await?.execute_typed(sql, params![self.id, revision]).await?;
+        let sql = "UPDATE autocomplete.control SET unswept = unswept[$3 + 1:], sweeps = sweeps + 1
+                   WHERE index_id = $1 AND sweeps = $2";
+        self.client().await?.execute_typed(sql, params![self.id, sweeps, swept]).await?;
         Ok(())
     }
 
     /// Whatever the marks.
-    pub(crate) async fn families_holding(&self, terms: Vec<String>) -> Result<Vec<Folded>> {
+    pub(crate) async fn families_holding(&self, terms: Vec<String>, patience: Option<Duration>) -> Result<Vec<Folded>> {
         let patterns = if terms.len() <= MOST_PATTERNS {
             terms.iter().map(|term| pattern(term)).collect()
         } else {
@@ -50,7 +52,8 @@ impl Database {
         let terms = Blocklist::new(&terms.into_iter().map(widest).collect::<Vec<_>>());
         let mut client = self.client().await?;
         let tx = begin(&mut client).await?;
-        tx.batch_execute("SET LOCAL statement_timeout = 0").await?;
+        tx.batch_execute(&format!("SET LOCAL statement_timeout = {}", patience.unwrap_or_default().as_millis()))
+            .await?;
         let sql = "SELECT normalized FROM autocomplete.suggestion WHERE index_id = $1 AND normalized LIKE ANY ($2)
                    UNION ALL SELECT normalized FROM autocomplete.search
                    WHERE index_id = $1 AND normalized LIKE ANY ($2) AND expires_at IS NULL";

@@ -3,7 +3,10 @@
 mod changes;
 mod notices;
 
-use std::{sync::atomic::Ordering, time::Duration};
+use std::{
+    sync::{Arc, atomic::Ordering},
+    time::Duration,
+};
 
 use tokio::{
     sync::Notify,
@@ -17,7 +20,7 @@ const ROUND: Duration = Duration::from_millis(250);
 const TIDY_ROUND: Duration = Duration::from_secs(60);
 const RETRY: Duration = Duration::from_millis(500);
 
-pub async fn run(shared: &Shared) {
+pub async fn run(shared: &Arc<Shared>) {
     let prepare = async || {
         shared.db.prepare().await?;
         shared.db.record_half_life(shared.learning.half_life).await
@@ -27,7 +30,10 @@ pub async fn run(shared: &Shared) {
     }
     shared.ready.store(true, Ordering::Relaxed);
     // Apart, so that a block never waits behind a large import.
-    tokio::join!(post_notices(shared), publish_changes(shared), sweep_blocks(shared), tidy(shared));
+    let (publisher, sweeper) = (shared.clone(), shared.clone());
+    tokio::spawn(async move { publish_changes(&publisher).await });
+    tokio::spawn(async move { sweep_blocks(&sweeper).await });
+    tokio::join!(post_notices(shared), tidy(shared));
 }
 
 async fn post_notices(shared: &Shared) {

@@ -34,6 +34,10 @@ impl<T: Clone> Cache<T> {
         self.0.get(key)
     }
 
+    pub fn remove(&self, key: &str) {
+        self.0.remove(key);
+    }
+
     pub fn insert(&self, key: &str, bytes: usize, value: T, read_at: Instant) -> Cached<T> {
         let cached = Cached { value, read_at, bytes: (ENTRY_BYTES + key.len() + bytes) as u32 };
         self.0.insert(key.into(), cached.clone());

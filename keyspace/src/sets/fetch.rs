@@ -6,6 +6,7 @@ use std::{
         Arc, Mutex, MutexGuard,
         atomic::{AtomicBool, Ordering},
     },
+    time::Duration,
 };
 
 use api::VersionId;
@@ -27,6 +28,7 @@ const SET_BYTES: usize = 16 << 20;
 const BRANCH_BYTES: usize = 16 << 20;
 /// Bounds what piles up while Redis does not answer.
 const MAX_READS: usize = 2048;
+const REFILL: Duration = Duration::from_secs(1);
 
 pub type Found = Cached<Arc<ReadySet>>;
 /// By name, and whether with scores.
@@ -56,6 +58,13 @@ impl Fetcher {
             Need::Way | Need::Branches => self.branches.get(name).or_else(|| self.sets.get(name)),
             Need::Phrases => self.sets.get(name),
             Need::Scores => self.sets.get(name).filter(|found| found.value.has_scores()),
+        }
+    }
+
+    /// For a set that the publisher is about to refill.
+    pub fn expire_soon(&self, name: &str, now: Instant) {
+        if self.sets.get(name).is_some_and(|found| found.read_at + REFILL < now) {
+            self.sets.remove(name);
         }
     }
 

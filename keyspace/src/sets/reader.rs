@@ -77,13 +77,15 @@ impl SetReader {
     ) -> (Suggestions, Option<Instant>) {
         let Question { query, blocklist, promotions, .. } = question;
         let (fetcher, wanted, oldest) = (&self.fetcher, RefCell::default(), began.into());
-        let mut visit = Visit { fetcher, began, fetched: Vec::new(), wanted, oldest, degraded: false };
+        let mut visit =
+            Visit { fetcher, began, fetched: Vec::new(), wanted, oldest, degraded: false, fell_short: false.into() };
         loop {
             visit.oldest.set(began);
+            visit.fell_short.set(false);
             let suggestions = sets::suggest(&visit, &self.settings, query, MAX_SUGGESTIONS, blocklist, promotions);
             let wanted = visit.wanted.take();
             if wanted.is_empty() || visit.degraded {
-                return (suggestions, (!visit.degraded).then(|| visit.oldest.get()));
+                return (suggestions, (!visit.degraded && !visit.fell_short.get()).then(|| visit.oldest.get()));
             }
             let reads = join_all(wanted.iter().map(|(name, need)| fetcher.read(name, *need, began)));
             let found = timeout_at(deadline, reads).await.ok();
@@ -104,19 +106,28 @@ struct Visit<'a> {
     wanted: RefCell<Vec<(String, Need)>>,
     oldest: Cell<Instant>,
     degraded: bool,
+    fell_short: Cell<bool>,
 }
 
 impl Shelf for Visit<'_> {
     fn get(&self, name: &str, need: Need) -> Option<Arc<ReadySet>> {
         let serves = |(own, found): &&(String, Found)| own == name && (need < Need::Scores || found.value.has_scores());
-        let fetched = self.fetched.iter().find(serves).map(|(_, found)| found.clone());
-        let found = fetched.or_else(|| self.fetcher.cached(name, need));
+        if let Some((_, found)) = self.fetched.iter().find(serves) {
+            self.oldest.set(self.oldest.get().min(found.read_at));
+            return Some(found.value.clone());
+        }
+        let found = self.fetcher.cached(name, need);
         match &found {
             Some(found) if need == Need::Way && found.value.has_branches() => {}
             Some(found) if found.is_fresh(self.began) => self.oldest.set(self.oldest.get().min(found.read_at)),
             _ => self.wanted.borrow_mut().push((name.to_owned(), need)),
         }
         Some(found?.value)
+    }
+
+    fn fall_short(&self, name: &str) {
+        self.fell_short.set(true);
+        self.fetcher.expire_soon(name, self.began);
     }
 
     fn spare(&self, name: &str) -> Option<Arc<ReadySet>> {

@@ -26,7 +26,7 @@ pub async fn follow(state: &State, keyspace: &Keyspace, pod: String, is_stranded
         if let Some(error) = error.as_ref().filter(|_| error != last_error) {
             warn!(error, "cannot follow Redis; answers stay as they are");
         }
-        is_stranded.store(error.is_some() || !versions.is_loading(), Ordering::Relaxed);
+        is_stranded.store(!versions.expects_version(error.is_none()), Ordering::Relaxed);
         match &versions.live {
             Some(live) => state.live.store(Some(Arc::new(live.clone()))),
             // A sibling may have given one.
@@ -85,8 +85,11 @@ impl Versions<'_> {
         self.prepare_next().await.and(followed)
     }
 
-    fn is_loading(&self) -> bool {
-        self.next.as_ref().is_some_and(|next| next.failure.is_none())
+    fn expects_version(&self, redis_answers: bool) -> bool {
+        self.next.as_ref().is_some_and(|next| match next.stage {
+            Stage::Loading(_) => next.failure.is_none(),
+            Stage::Loaded(_) => redis_answers,
+        })
     }
 
     fn routed(&self) -> Option<VersionId> {

@@ -13,8 +13,7 @@ const MAX_SETS: usize = 256;
 /// The phrases that were cut off from a set, most popular first. A set's branches are opened only once it is spent.
 pub(super) struct Merge<'a, S> {
     shelf: &'a S,
-    /// The set to go on from, until the first phrase is asked for.
-    from: Option<String>,
+    from: String,
     /// The least popular phrase given so far.
     last: Option<Member>,
     open: BinaryHeap<Open>,
@@ -25,7 +24,7 @@ pub(super) struct Merge<'a, S> {
 
 impl<'a, S: Shelf> Merge<'a, S> {
     pub fn after(shelf: &'a S, name: String) -> Self {
-        Self { shelf, from: Some(name), last: None, open: BinaryHeap::new(), spent: Vec::new(), budget: MAX_SETS }
+        Self { shelf, from: name, last: None, open: BinaryHeap::new(), spent: Vec::new(), budget: MAX_SETS }
     }
 
     fn is_ahead(&self, member: &Member) -> bool {
@@ -45,7 +44,11 @@ impl<'a, S: Shelf> Merge<'a, S> {
     fn open_branches(&mut self) -> Option<()> {
         let mut is_whole = true;
         while let Some((name, set)) = self.spent.pop() {
-            self.budget = self.budget.checked_sub(set.branches().count())?;
+            let Some(left) = self.budget.checked_sub(set.branches().count()) else {
+                self.shelf.fall_short(&self.from);
+                return None;
+            };
+            self.budget = left;
             for next in set.branches().map(|branch| [name.as_str(), branch].concat()) {
                 match self.shelf.get(&next, Need::Scores) {
                     Some(set) => self.resume(next, set.members()),
@@ -61,10 +64,10 @@ impl<S: Shelf> Iterator for Merge<'_, S> {
     type Item = Member;
 
     fn next(&mut self) -> Option<Member> {
-        if let Some(name) = self.from.take() {
-            let set = self.shelf.get(&name, Need::Scores)?;
+        if self.last.is_none() {
+            let set = self.shelf.get(&self.from, Need::Scores)?;
             self.last = set.clone().members().last();
-            self.spent.push((name, set));
+            self.spent.push((self.from.clone(), set));
         }
         loop {
             self.open_branches()?;

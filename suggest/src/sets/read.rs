@@ -28,6 +28,9 @@ pub enum Need {
 pub trait Shelf {
     fn get(&self, name: &str, need: Need) -> Option<Arc<ReadySet>>;
 
+    /// Blocks hide so much of this set that the lookup gave up reading past it.
+    fn fall_short(&self, name: &str);
+
     /// A set with its phrases, to make do with when one further on cannot be had.
     fn spare(&self, name: &str) -> Option<Arc<ReadySet>>;
 }

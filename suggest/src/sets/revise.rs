@@ -1,14 +1,17 @@
 //! What a batch of changes does to the sets.
 
 use std::collections::BTreeMap;
+use std::iter::zip;
 use std::mem::take;
+use std::ptr;
 
 use serde::{Deserialize, Serialize};
 
 use super::path::{self, Paths, Step, owners};
 use super::{Layout, SET_SIZE, Set};
 use crate::order::Place;
-use crate::{Family, Folded, Phrase};
+use crate::text::Letters;
+use crate::{Family, Phrase};
 
 /// How one set changes. What is removed goes first.
 #[derive(Clone, Debug, PartialEq, Serialize, Deserialize)]
@@ -61,7 +64,13 @@ impl<'a> Reviser<'a> {
                 // Whatever was cut off ranks below the old last member, and may rank above a new one that does too.
                 let is_full = |last| phrases.get(SET_SIZE - 1).is_some_and(|new| new.by_popularity(last).is_le());
                 let is_short = set.is_cut() && !set.phrases.last().is_some_and(is_full);
-                self.pass_on(name.clone(), Set { phrases, branches: set.branches.clone() }, steps, is_short);
+                let is_same =
+                    phrases.len() == set.phrases.len() && zip(&phrases, &set.phrases).all(|(a, b)| ptr::eq(*a, b));
+                let branches = self.pass_on(&name, set.branches.clone(), steps, is_short);
+                // Most changes are too far down to alter the sets on their way.
+                if !is_same || is_short || branches != set.branches {
+                    self.new.insert(name.clone(), Set { phrases: phrases.into_iter().cloned().collect(), branches });
+                }
             }
             self.old.insert(name, set);
         }
@@ -91,18 +100,26 @@ impl<'a> Reviser<'a> {
     }
 
     /// `phrases` with the families on these steps as they are now, most popular first.
-    fn replace(&self, phrases: &[Phrase], steps: &[Step]) -> Vec<Phrase> {
-        let changed: foldhash::HashMap<_, _> =
-            owners(steps).map(|owner| &self.families[owner]).map(|family| (&family.key, &family.phrases)).collect();
-        let kept = phrases.iter().filter(|phrase| !changed.contains_key(&Folded::new(&phrase.text)));
-        let mut phrases: Vec<_> = kept.chain(changed.values().copied().flatten()).cloned().collect();
-        phrases.sort_by(Phrase::by_popularity);
+    fn replace<'b>(&self, phrases: &'b [Phrase], steps: &[Step]) -> Vec<&'b Phrase>
+    where
+        'a: 'b,
+    {
+        let families = owners(steps).map(|owner| &self.families[owner]);
+        let changed: foldhash::HashMap<_, _> = families.map(|family| (family.key.as_str(), &family.phrases)).collect();
+        let (mut letters, mut folded) = (Letters::default(), String::new());
+        let kept = phrases.iter().filter(|phrase| {
+            letters.read(&phrase.text);
+            letters.fold_into(&mut folded);
+            !changed.contains_key(folded.trim_start_matches(' '))
+        });
+        let mut phrases: Vec<_> = kept.chain(changed.values().copied().flatten()).collect();
+        phrases.sort_by(|a, b| a.by_popularity(b));
         phrases
     }
 
     /// Makes or changes a complete set, and splits it if it overflows.
     fn replant(&mut self, name: &str, old: &[Phrase], steps: &[Step]) {
-        let phrases = self.replace(old, steps);
+        let phrases: Vec<_> = self.replace(old, steps).into_iter().cloned().collect();
         if path::parse(name).0 == Place::Start {
             self.growth += phrases.len() as i64 - old.len() as i64;
         }
@@ -113,12 +130,12 @@ impl<'a> Reviser<'a> {
         }
     }
 
-    /// Sends the steps on along the set's branches, and makes the branches that it lacks.
-    fn pass_on(&mut self, name: String, mut set: Set, steps: Vec<Step>, is_short: bool) {
+    /// Sends the steps on along the set's branches, and returns those with any that it lacked.
+    fn pass_on(&mut self, name: &str, mut branches: Vec<String>, steps: Vec<Step>, is_short: bool) -> Vec<String> {
         let families = self.families;
         for (letter, mut group) in self.paths.fork(steps) {
-            let found = set.branches.iter().position(|branch| branch.starts_with(letter));
-            let branch = found.map(|at| set.branches[at].clone());
+            let found = branches.iter().position(|branch| branch.starts_with(letter));
+            let branch = found.map(|at| branches[at].clone());
             // A removal that leaves the branches has nothing to remove.
             let follows = |step| branch.as_ref().is_some_and(|branch| self.paths.rest(step).starts_with(branch));
             group.retain(|&step| follows(step) || !families[step.owner as usize].phrases.is_empty());
@@ -127,7 +144,7 @@ impl<'a> Reviser<'a> {
             }
             let (Some(at), Some(branch)) = (found, branch) else {
                 self.replant(&format!("{name}{letter}"), &[], &group);
-                set.branches.push(letter.into());
+                branches.push(letter.into());
                 continue;
             };
             let (shared, rest) = branch.split_at(self.paths.follow(&mut group, &branch).len());
@@ -136,27 +153,29 @@ impl<'a> Reviser<'a> {
                 self.wanted.insert(next, group);
             } else {
                 // The paths part midway along the branch, so a set goes in between.
-                set.branches[at] = shared.to_owned();
-                self.pass_on(next, Set { phrases: Vec::new(), branches: vec![rest.to_owned()] }, group, true);
+                branches[at] = shared.to_owned();
+                let branches = self.pass_on(&next, vec![rest.to_owned()], group, true);
+                self.new.insert(next, Set { phrases: Vec::new(), branches });
             }
         }
         if is_short {
-            for next in set.branches.iter().map(|branch| format!("{name}{branch}")) {
+            for next in branches.iter().map(|branch| format!("{name}{branch}")) {
                 if !self.new.contains_key(&next) {
                     self.wanted.entry(next).or_default();
                 }
             }
-            self.short.push(name.clone());
+            self.short.push(name.to_owned());
         }
-        self.new.insert(name, set);
+        branches
     }
 }
 
 /// What `a` has and `b` lacks.
 fn difference(a: &Set, b: &Set) -> Set {
     let has = |phrase: &Phrase| b.phrases.iter().any(|other| other.score == phrase.score && other == phrase);
+    let branches = foldhash::HashSet::from_iter(&b.branches);
     Set {
         phrases: a.phrases.iter().filter(|phrase| !has(phrase)).cloned().collect(),
-        branches: a.branches.iter().filter(|branch| !b.branches.contains(branch)).cloned().collect(),
+        branches: a.branches.iter().filter(|branch| !branches.contains(branch)).cloned().collect(),
     }
 }

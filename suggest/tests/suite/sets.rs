@@ -1,5 +1,6 @@
 //! Sets for each prefix. `model` checks their answers too.
 
+use std::cell::Cell;
 use std::collections::BTreeMap;
 use std::sync::Arc;
 
@@ -19,6 +20,7 @@ pub struct Store {
     pub phrases: usize,
     /// Sets with longer names cannot be had.
     reach: usize,
+    fell_short: Cell<bool>,
 }
 
 impl Store {
@@ -31,6 +33,7 @@ impl Store {
             settings: settings.clone(),
             phrases: layout.phrase_count(),
             reach: usize::MAX,
+            fell_short: false.into(),
         }
     }
 
@@ -68,6 +71,10 @@ impl Shelf for Store {
         let set = ReadySet::new(&self.sets[name], need == Need::Scores);
         let set = self.first_seen.get(name).filter(|_| need == Need::Way).map_or(set, |old| ReadySet::new(old, false));
         (name.len() <= self.reach).then(|| set.only_branches().filter(|_| need <= Need::Branches).unwrap_or(set).into())
+    }
+
+    fn fall_short(&self, _: &str) {
+        self.fell_short.set(true);
     }
 
     fn spare(&self, name: &str) -> Option<Arc<ReadySet>> {
@@ -109,7 +116,15 @@ fn a_cut_set_is_refilled_after_deletes_and_lower_scores() {
 #[test]
 fn a_block_that_empties_a_set_does_not_shorten_the_list() {
     let phrases = [numbered("máy giặt", 20), numbered("máy vape", 300)].concat();
-    assert_eq!(store(&phrases).answer("may", &Blocklist::new(&[term("vape")])), best(&phrases[..20]));
+    let store = store(&phrases);
+    assert_eq!(store.answer("may", &Blocklist::new(&[term("vape")])), best(&phrases[..20]));
+    assert!(!store.fell_short.get());
+}
+
+#[test]
+fn a_lookup_that_gives_up_on_too_many_branches_says_so() {
+    let store = store(&Vec::from_iter(('一'..).take(300).map(|letter| format!("電子{letter} vape"))));
+    assert!(store.answer("電子", &Blocklist::new(&[term("vape")])).is_empty() && store.fell_short.get());
 }
 
 #[test]

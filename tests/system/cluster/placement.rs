@@ -1,6 +1,6 @@
 //! Redis placement and Redis Cluster, under the operator.
 
-use std::collections::BTreeSet;
+use std::{cell::Cell, collections::BTreeSet};
 
 use jiff::{SignedDuration, Timestamp};
 
@@ -48,12 +48,12 @@ async fn on_a_redis_cluster_a_rebuild_a_resharding_and_a_killed_primary_leave_ex
     let _operator = share_operator().await;
     let (mut cluster, postgres, topics) =
         tokio::join!(RedisCluster::start("redis-server"), Postgres::create(), Topics::create(2));
-    let namespace = Namespace::create(&postgres.url(), &cluster.url()).await;
+    let namespace = Namespace::create(&postgres.url(), &cluster.url(true)).await;
     namespace.set_secret("authority", json!({"ca.crt": cluster.authority()})).await;
     let mut redis = own_redis();
     (redis["cluster"], redis["caSecretRef"]) = (true.into(), json!({"name": "authority", "key": "ca.crt"}));
     let spec = json!({
-        "redis": redis, "index": {"placement": "Redis"}, "blocklist": [{"term": "súng"}], "rebuild": {"schedule": ""},
+        "redis": redis, "index": {"placement": "Redis"}, "rebuild": {"schedule": ""},
         "kafka": topics.spec(), "learning": {"flushInterval": "500ms"},
     });
     let index = namespace.apply("shop", spec).await;
@@ -61,24 +61,31 @@ async fn on_a_redis_cluster_a_rebuild_a_resharding_and_a_killed_primary_leave_ex
     // Enough sets that the reads below keep missing the cache.
     let rows = (0..20_000).map(|number| format!("mua {number:05} {}\t{number}\n", ["súng", "sách"][number % 2]));
     index.admin().await.import(&String::from_iter(rows)).await;
+    index.edit(json!({"rebuild": {"trigger": "1"}})).await;
+    assert_eq!(index.settled_version().await, 2);
+    // The sets hold what this hides until the publisher has been through them, which the faults below interrupt.
+    index.edit(json!({"blocklist": [{"term": "súng"}]})).await;
+    index.until_all_tell("mua 00000", &[]).await;
 
     let (shopper, writes) = (index.shopper().await, Writes::start(&topics, 3));
     let group = |number: usize| format!("mua {:04}", number * 7 % 2000);
+    let full_answers = Cell::new(0);
     let read = async {
         for number in 0..200_000 {
             let told = shopper.ask_once(&group(number)).await.unwrap().1;
             assert!(told.iter().all(|phrase| phrase.ends_with("sách")), "{told:?}");
+            full_answers.update(|count| count + u32::from(told.len() == 5));
             pause(0.005).await;
         }
     };
     let disturb = async {
-        index.edit(json!({"rebuild": {"trigger": "1"}})).await;
-        assert_eq!(index.settled_version().await, 2);
         cluster.reshard(600).await;
-        assert_eq!(index.settled_version().await, 2);
+        assert!(index.settled_version().await == 2 && full_answers.take() > 0);
+        index.edit(json!({"rebuild": {"trigger": "2"}})).await;
+        assert!(index.settled_version().await == 3 && full_answers.take() > 0);
         cluster.kill_primary().await;
         let model = writes.finish().await;
-        index.until("a repair", |status| status["index"]["activeVersion"].as_u64() > Some(2)).await;
+        index.until("a repair", |status| status["index"]["activeVersion"].as_u64() > Some(3)).await;
         index.settled().await;
         model
     };

@@ -223,3 +223,31 @@ async fn sets_that_would_not_fit_are_refused_and_those_that_would_are_not() {
     limit(2 * size + (2 << 20)).await;
     assert_eq!(stack.build(&aggregator, 5).await.state, VersionState::Verified);
 }
+
+#[tokio::test]
+async fn running_pods_find_the_successor_of_a_silent_primary_that_their_url_names() {
+    let mut cluster = RedisCluster::start("redis-server").await;
+    let stack = Stack::placed("Redis").await.on(&cluster);
+    let (aggregator, server) = stack.start().await;
+    aggregator.admin().import(&(file("áo thun", 300, 1) + "áo vape\t999")).await;
+    until_fresh(&stack, "ao v", &["áo vape".into()]).await;
+
+    let _silent = cluster.freeze_primary().await;
+    aggregator.admin().block("vape").await;
+    until("damage", async || aggregator.version(1).await.damage, Option::is_some).await;
+    until_eq("the block", async || server.shopper().ask("ao").await, best("áo thun", 300)).await;
+    for count in (10..=300).step_by(10) {
+        assert_eq!(server.shopper().ask(&format!("ao thun {:02}", count / 10 - 1)).await, best("áo thun", count));
+    }
+}
+
+#[tokio::test]
+async fn very_long_phrases_are_published_a_few_at_a_time() {
+    let stack = Stack::placed("Redis").await;
+    let aggregator = stack.start().await.0;
+    let words = Vec::from_iter((0..190).map(|number| format!("w{number}"))).join(" ");
+    aggregator.admin().import(&file(&words, 60, 1)).await;
+    until_fresh(&stack, "w188 w189", &best(&words, 60)).await;
+    let largest = "SELECT max(cardinality(families)) FROM autocomplete.change";
+    assert!(stack.postgres.value::<i32>(largest).await < 20);
+}

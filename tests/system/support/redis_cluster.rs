@@ -48,10 +48,10 @@ impl RedisCluster {
         cluster
     }
 
-    /// Of two nodes, so that either may die.
-    pub fn url(&self) -> String {
+    /// Of the first primary, and of the second if `spare`.
+    pub fn url(&self, spare: bool) -> String {
         let url = |(port, _): &(u16, _)| format!("rediss://shop:secret@{}:{port}", node_ip());
-        Vec::from_iter(self.nodes[..2].iter().map(url)).join("\n")
+        Vec::from_iter(self.nodes[..=usize::from(spare)].iter().map(url)).join("\n")
     }
 
     pub fn authority(&self) -> String {
@@ -78,6 +78,18 @@ impl RedisCluster {
         super::pause(1.5).await;
         self.nodes.remove(0);
         self.nodes[2..].iter().for_each(|(_, replica)| replica.signal("CONT"));
+        self.until_failed_over().await;
+    }
+
+    /// It keeps its connections and answers nothing, like a node that the network has lost.
+    pub async fn freeze_primary(&mut self) -> Process {
+        let (_, primary) = self.nodes.remove(0);
+        primary.signal("STOP");
+        self.until_failed_over().await;
+        primary
+    }
+
+    async fn until_failed_over(&self) {
         until_eq("the primaries", async || self.ask_each("master", "PING").await.len(), 3).await;
         self.until_each("CLUSTER INFO", "cluster_state:ok").await;
     }

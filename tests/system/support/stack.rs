@@ -60,7 +60,7 @@ impl Stack {
     }
 
     pub fn on(self, cluster: &RedisCluster) -> Self {
-        Self { redis_url: cluster.url(), cluster_authority: Some(cluster.authority()), ..self }
+        Self { redis_url: cluster.url(false), cluster_authority: Some(cluster.authority()), ..self }
     }
 
     pub async fn reading(topics: &Topics) -> Self {
