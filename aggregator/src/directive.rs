@@ -21,10 +21,11 @@ pub async fn carry_out(shared: &Arc<Shared>, directive: Directive) -> Result<()>
         Directive::Activate(version) => db.activate(version).await?,
         Directive::Retire(version) => {
             // If the keys outlast the row, the next report lists them as a stray.
-            if keyspace.routed().await? != Some(version) && db.retire(version).await? {
-                if let Ok(ended) = timeout(DELETION_WAIT, tokio::spawn(delete_keys(shared.clone(), version))).await {
-                    ended??;
-                }
+            if keyspace.routed().await? != Some(version)
+                && db.retire(version).await?
+                && let Ok(ended) = timeout(DELETION_WAIT, tokio::spawn(delete_keys(shared.clone(), version))).await
+            {
+                ended??;
             }
         }
     }

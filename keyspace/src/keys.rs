@@ -45,6 +45,17 @@ impl Keys {
         format!("{}v{number}:{nonce:08x}:{name}", self.prefix)
     }
 
+    /// A pattern for `SCAN`.
+    pub fn of_any_version(&self) -> String {
+        format!("{}v[0-9]*", self.prefix)
+    }
+
+    /// The version that a key belongs to.
+    pub fn owner(&self, key: &str) -> Option<VersionId> {
+        let mut fields = key.strip_prefix(&self.prefix)?.split(':');
+        format!("{}-{}", fields.next()?, fields.next()?.trim_matches(['{', '}'])).parse().ok()
+    }
+
     pub fn chunk_name(position: usize) -> String {
         format!("snapshot:{position}")
     }

@@ -4,6 +4,7 @@
 mod connection;
 mod keys;
 mod notices;
+mod orphans;
 mod pod;
 mod replica;
 mod sets;

@@ -83,6 +83,7 @@ impl Keyspace {
 
     /// Deletes a few keys at a time, and can be repeated after a failure at any point.
     pub async fn delete_version(&self, version: VersionId) -> Result<()> {
+        self.delete_orphans(version).await?;
         self.redis.run::<()>(&Cmd::unlink(&self.keys.changes(version))).await?;
         while let Some(batch) = self.some_parts(version).await? {
             self.redis

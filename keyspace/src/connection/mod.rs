@@ -10,7 +10,10 @@ use std::{
 };
 
 use futures::{StreamExt, TryStreamExt, stream};
-use redis::{Cmd, ErrorKind, FromRedisValue, InfoDict, RedisError, RedisResult, Value};
+use redis::{
+    Cmd, ErrorKind, FromRedisValue, InfoDict, RedisError, RedisResult, Value,
+    cluster_routing::{Route, RoutingInfo, SingleNodeRoutingInfo, SlotAddr},
+};
 pub use target::RedisAccess;
 use target::{Attempt, Link, Target};
 use tokio::{
@@ -79,6 +82,28 @@ impl Connection {
                 return Err(RedisError::from((ErrorKind::Io, "a primary of the cluster does not answer")));
             }
             Ok(by_node.into_iter().map(|(_, info)| info).collect())
+        })
+        .await
+    }
+
+    /// A slot of each primary of a cluster. A single Redis has none.
+    pub async fn shards(self: &Arc<Self>) -> Result<Vec<u16>> {
+        self.call(|link| async move {
+            let Link::Cluster(mut link) = link else { return Ok(Vec::new()) };
+            Ok(topology::nodes(&mut link).await?.iter().filter(|node| node.is_primary).map(|node| node.slot).collect())
+        })
+        .await
+    }
+
+    /// One step of a `SCAN` of the primary that serves `slot`.
+    pub async fn scan(self: &Arc<Self>, slot: u16, cursor: u64, pattern: &str) -> Result<(u64, Vec<String>)> {
+        let scan = redis::cmd("SCAN").arg(cursor).arg(&["MATCH", pattern, "COUNT", "1000"]).to_owned();
+        let primary = RoutingInfo::SingleNode(SingleNodeRoutingInfo::SpecificNode(Route::new(slot, SlotAddr::Master)));
+        self.call(|link| async move {
+            match link {
+                Link::Single(mut link) => scan.query_async(&mut link).await,
+                Link::Cluster(mut link) => Ok(redis::from_redis_value(link.route_command(scan, primary).await?)?),
+            }
         })
         .await
     }

@@ -17,7 +17,7 @@ const BATCH: usize = 200;
 
 impl Keyspace {
     /// Differs once any primary has restarted or been replaced.
-    async fn history(&self) -> Result<String> {
+    pub(crate) async fn history(&self) -> Result<String> {
         let primaries = self.redis.info("replication").await?;
         let mut ids: Vec<String> = primaries.iter().filter_map(|primary| primary.get("master_replid")).collect();
         ids.sort_unstable();

@@ -239,6 +239,15 @@ async fn running_pods_find_the_successor_of_a_silent_primary_that_their_url_name
     for count in (10..=300).step_by(10) {
         assert_eq!(server.shopper().ask(&format!("ao thun {:02}", count / 10 - 1)).await, best("áo thun", count));
     }
+
+    // As if the inventory had been on the shard that was lost.
+    let first = aggregator.version(1).await.id;
+    cluster.ask_each("master", &format!("DEL ac:test/shop:v1:{{{:08x}}}:keys", first.nonce)).await;
+    stack.rebuild(&aggregator, 2).await;
+    until_eq("the version", async || server.shopper().version().await, 2).await;
+    aggregator.direct(Directive::Retire(first)).await;
+    until_eq("its keys", async || cluster.ask_each("master", "KEYS *:v1:*").await.concat().trim().len(), 0).await;
+    assert_eq!(stack.server().ready().await.shopper().ask("ao").await, best("áo thun", 300));
 }
 
 #[tokio::test]

@@ -23,13 +23,15 @@ impl Shop {
         if spec["rebuild"]["schedule"].is_null() {
             spec["rebuild"]["schedule"] = "".into();
         }
+        // Sets leave the blocked phrase out.
+        let phrases = if spec["index"]["placement"] == "Redis" { 5 } else { 6 };
         let index = namespace.apply("shop", spec).await;
         index.settled().await;
         let admin = index.admin().await;
         admin.import(Self::PHRASES).await;
         admin.block("súng").await;
         index.until_all_tell("mua s", &["Mua sách"]).await;
-        index.until("the count of phrases", |status| status["index"]["phrases"] == 6).await;
+        index.until("the count of phrases", |status| status["index"]["phrases"] == phrases).await;
         Self { index, namespace, postgres, redis }
     }
 
