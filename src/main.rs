@@ -71,7 +71,8 @@ fn exit_on_panic() {
 }
 
 fn start_logging(as_json: bool) {
-    let filter = EnvFilter::try_from_default_env().unwrap_or_else(|_| EnvFilter::new("info"));
+    // The Redis client logs each retry. Its errors are reported once by those who get them.
+    let filter = EnvFilter::try_from_default_env().unwrap_or_else(|_| EnvFilter::new("info,redis=off"));
     let logs = tracing_subscriber::fmt().with_env_filter(filter).with_writer(stderr);
     if as_json {
         logs.json().flatten_event(true).init();

@@ -31,7 +31,7 @@ subject_redis-starts() { measure_redis_placement starts false; }
 # measure_redis_placement MODE MATCH_INSIDE
 measure_redis_placement() {
   start_pipeline "{placement: \"Redis\", anyWordOrder: false, typoTolerance: false, matchInside: $2}"
-  # Unlike the reference, it forgives no typos, and judges the marks typed among 50 matches only.
+  # Unlike the reference, it forgives no typos, and judges the marks of a whole word among fewer matches.
   check_answers "$1" 95
   measure rounds_with_degraded_and_redis
   say "$subject: freezing Redis"

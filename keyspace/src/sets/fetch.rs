@@ -24,8 +24,8 @@ use super::{
 };
 use crate::{Error, Keyspace, Result};
 
-const SET_BYTES: usize = 16 << 20;
-const BRANCH_BYTES: usize = 16 << 20;
+const SET_BYTES: usize = 14 << 20;
+const BRANCH_BYTES: usize = 14 << 20;
 /// Bounds what piles up while Redis does not answer.
 const MAX_READS: usize = 2048;
 const REFILL: Duration = Duration::from_secs(1);

@@ -20,7 +20,7 @@ use super::{
 };
 use crate::{Answer, Keyspace, Question, Result};
 
-const ANSWER_BYTES: usize = 48 << 20;
+const ANSWER_BYTES: usize = 44 << 20;
 
 pub struct SetReader {
     settings: IndexSettings,

@@ -227,7 +227,7 @@ async fn sets_that_would_not_fit_are_refused_and_those_that_would_are_not() {
 #[tokio::test]
 async fn running_pods_find_the_successor_of_a_silent_primary_that_their_url_names() {
     let mut cluster = RedisCluster::start("redis-server").await;
-    let stack = Stack::placed("Redis").await.on(&cluster);
+    let mut stack = Stack::placed("Redis").await.on(&cluster);
     let (aggregator, server) = stack.start().await;
     aggregator.admin().import(&(file("áo thun", 300, 1) + "áo vape\t999")).await;
     until_fresh(&stack, "ao v", &["áo vape".into()]).await;
@@ -240,6 +240,8 @@ async fn running_pods_find_the_successor_of_a_silent_primary_that_their_url_name
         assert_eq!(server.shopper().ask(&format!("ao thun {:02}", count / 10 - 1)).await, best("áo thun", count));
     }
 
+    // A new pod knows no node but the URL's.
+    stack.redis_url = cluster.url(false);
     // As if the inventory had been on the shard that was lost.
     let first = aggregator.version(1).await.id;
     cluster.ask_each("master", &format!("DEL ac:test/shop:v1:{{{:08x}}}:keys", first.nonce)).await;
