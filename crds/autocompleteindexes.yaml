@@ -176,8 +176,7 @@ spec:
                       default: 10m
                       description: How long before the start the servers are added and rebuilds begin to wait.
                       maxLength: 32
-                      pattern: >-
-                        ^([0-9]{1,6}(ms|s|m|h|d|w))*[1-9][0-9]{0,5}(ms|s|m|h|d|w)([0-9]{1,6}(ms|s|m|h|d|w))*$
+                      pattern: ^([0-9]{1,6}(ms|s|m|h|d|w))+$
                       type: string
                       x-kubernetes-validations:
                       - message: lead may be at most 24h

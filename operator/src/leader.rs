@@ -152,7 +152,7 @@ mod tests {
         for (lease, unchanged_for, identity, transitions) in [
             (&held, Duration::ZERO, "a", Some(0)),
             (&held, TENURE, "b", None),
-            (&held, LEASE, "b", Some(1)),
+            (&held, Duration::from_secs(18) - LOOK_EVERY, "b", Some(1)),
             (&released, Duration::ZERO, "b", Some(1)),
         ] {
             let written = claimed(lease, unchanged_for, identity, NOON);

@@ -18,8 +18,6 @@ use crate::{
 
 const CONNECT_TIMEOUT: Duration = Duration::from_secs(1);
 const REPORT_TIMEOUT: Duration = Duration::from_secs(4);
-/// Longer than the time between readings, because the servers that matter most are the overloaded ones.
-const TRAFFIC_TIMEOUT: Duration = Duration::from_secs(2);
 const DIRECTIVE_TIMEOUT: Duration = Duration::from_secs(15);
 
 /// A running pod that gives reports.
@@ -55,8 +53,8 @@ impl PodClient {
         report.inspect_err(|error| debug!(?target, ?error, "no report")).ok()
     }
 
-    pub async fn traffic(&self, server: IpAddr) -> Option<Traffic> {
-        let traffic = self.get(server, TRAFFIC_PATH, TRAFFIC_TIMEOUT).await;
+    pub async fn traffic(&self, server: IpAddr, patience: Duration) -> Option<Traffic> {
+        let traffic = self.get(server, TRAFFIC_PATH, patience).await;
         traffic.inspect_err(|error| debug!(%server, ?error, "no request counter")).ok()
     }
 

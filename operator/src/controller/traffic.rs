@@ -20,6 +20,10 @@ use crate::{
 };
 
 const PERIOD: Duration = Duration::from_secs(1);
+/// Longer than the time between readings, because the servers that matter most are the overloaded ones.
+const SERVING_PATIENCE: Duration = Duration::from_secs(2);
+/// A pod on a lost node must not slow every reading.
+const IDLE_PATIENCE: Duration = Duration::from_millis(250);
 
 /// What is kept of one index's traffic.
 #[derive(Default)]
@@ -106,7 +110,10 @@ pub async fn run(context: &Context, changed: UnboundedSender<IndexId>) {
 
 /// All at once, so that requests that move from one server to another are not counted on both.
 async fn read(context: &Context, servers: Vec<(IpAddr, bool)>) -> Vec<Reading> {
-    let read = async |(address, is_serving)| Reading { is_serving, traffic: context.pods.traffic(address).await };
+    let read = async |(address, is_serving)| {
+        let patience = if is_serving { SERVING_PATIENCE } else { IDLE_PATIENCE };
+        Reading { is_serving, traffic: context.pods.traffic(address, patience).await }
+    };
     join_all(servers.into_iter().map(read)).await
 }
 

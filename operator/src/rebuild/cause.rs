@@ -4,7 +4,9 @@ use api::BuildConfig;
 use jiff::{SignedDuration, Timestamp};
 
 use super::machine::Machine;
-use crate::resource::Cause;
+use crate::resource::{Cause, Phase};
+
+const UPKEEP_WAIT: SignedDuration = SignedDuration::from_hours(6);
 
 const REPAIR_PAUSE: SignedDuration = SignedDuration::from_secs(15);
 
@@ -15,16 +17,27 @@ impl Machine<'_> {
             let was_live = world.routed().is_some() || world.live_phrases() > 0;
             return Some(if was_live { Cause::DatabaseChanged } else { Cause::FirstBuild });
         };
-        let limit = u64::from(live.recipe.index.max_phrases);
-        let overgrown = world.phrases_served_from(live.id).is_some_and(|phrases| phrases > limit + limit / 10);
         let causes = [
             (Cause::SpecChanged, live.recipe != request.recipe),
             (Cause::Triggered, live.trigger != request.trigger),
             (Cause::Repair, live.damage.is_some()),
             (Cause::Scheduled, self.next_scheduled().is_some_and(|time| time <= self.now)),
-            (Cause::Upkeep, live.wear.is_some() || overgrown),
+            (Cause::Upkeep, self.needs_upkeep()),
         ];
         causes.into_iter().find_map(|(cause, applies)| applies.then_some(cause))
+    }
+
+    fn needs_upkeep(&self) -> bool {
+        self.world.live().is_some_and(|live| {
+            let limit = u64::from(live.recipe.index.max_phrases);
+            live.wear.is_some() || self.world.phrases_served_from(live.id).is_some_and(|it| it > limit + limit / 10)
+        })
+    }
+
+    /// Servers grow while upkeep waits, so a sale that lasts for days does not hold it for all that time.
+    pub(super) fn waits_for_sale(&self, cause: Cause) -> bool {
+        let has_waited = self.status.phase == Phase::Waiting && self.now >= self.status.since + UPKEEP_WAIT;
+        !(cause.is_urgent() || (!cause.is_requested() && has_waited && self.needs_upkeep()))
     }
 
     pub(super) fn needs_repair(&self) -> bool {

@@ -108,7 +108,7 @@ impl Machine<'_> {
 
     fn begin(&self, cause: Cause, not_before: Option<Timestamp>) -> Transition {
         let not_before = not_before.filter(|&time| time > self.now);
-        let sale = self.request.sale.as_ref().filter(|_| !cause.is_urgent());
+        let sale = self.request.sale.as_ref().filter(|_| self.waits_for_sale(cause));
         let sale = sale.map(|(name, end)| format!("rebuilds wait until flash sale {name} ends at {end}"));
         let obstacle = self
             .request

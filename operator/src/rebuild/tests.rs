@@ -322,6 +322,17 @@ fn no_version_goes_live_under_servers_that_the_trial_says_nothing_about() {
 }
 
 #[test]
+fn a_move_to_redis_does_not_wait_for_servers_too_small_for_the_live_version() {
+    let mut scene = Scene::at_rest();
+    scene.edit(|request| request.recipe.index.placement = api::Placement::Redis);
+    scene.world.servers.iter_mut().for_each(|server| server.current = false);
+    scene.step();
+    scene.register(2);
+    assert_eq!(scene.step().status.phase, Phase::Verifying);
+    assert_eq!(scene.step().directives, [Directive::Activate(id(2))]);
+}
+
+#[test]
 fn a_replacement_canary_gets_the_whole_time() {
     let mut scene = Scene::on_trial();
     scene.pass(170);

@@ -1,6 +1,6 @@
 //! One server loads a verified version first, so that a version that does not fit takes down no more than that one.
 
-use api::{Reason, Trial, VersionId};
+use api::{Placement, Reason, Trial, VersionId};
 use jiff::SignedDuration;
 
 use super::{
@@ -78,7 +78,11 @@ impl Machine<'_> {
     /// there are none: no new server may be able to start until the switch.
     fn servers_at_stake(&self) -> impl Iterator<Item = &Server> {
         let is_sound = !self.world.database_changed() && self.world.live().is_some_and(|live| live.damage.is_none());
-        self.world.servers.iter().filter(move |server| is_sound && server.ready && server.staying)
+        // Sets need no room beside a snapshot, and the new template may have none for the snapshot itself.
+        let leaves_pods = self.request.recipe.index.placement == Placement::Redis
+            && self.world.live().is_some_and(|live| live.recipe.index.placement == Placement::Pod);
+        let matters = move |server: &&Server| server.ready && server.staying && (server.current || !leaves_pods);
+        self.world.servers.iter().filter(move |server| is_sound && matters(server))
     }
 }
 

@@ -1,5 +1,7 @@
 //! A planned rush of traffic, as users write it.
 
+use std::time::Duration;
+
 use api::Period;
 use schemars::JsonSchema;
 use serde::{Deserialize, Serialize};
@@ -26,14 +28,43 @@ pub struct FlashSale {
     #[schemars(range(min = 1, max = 1000))]
     pub replicas: i32,
     /// How long before the start the servers are added and rebuilds begin to wait.
-    #[serde(default = "default_lead")]
-    pub lead: Period,
+    #[serde(default)]
+    #[schemars(with = "String", length(max = 32), regex(pattern = r"^([0-9]{1,6}(ms|s|m|h|d|w))+$"))]
+    pub lead: Lead,
     /// Phrases that rank first, in this order, from the start to the end.
     #[serde(default)]
     #[schemars(length(max = 50), inner(length(max = 200), regex(pattern = r"^[^\x00-\x1f]+$")))]
     pub promote: Vec<String>,
 }
 
-fn default_lead() -> Period {
-    Period::from_secs(600)
+/// A [`Period`], or no time at all.
+#[derive(Clone, Copy, Debug, Serialize, Deserialize)]
+#[serde(into = "String", try_from = "String")]
+pub struct Lead(Option<Period>);
+
+impl Lead {
+    pub fn duration(self) -> Duration {
+        self.0.map(Period::duration).unwrap_or_default()
+    }
+}
+
+impl Default for Lead {
+    fn default() -> Self {
+        Self(Some(Period::from_secs(600)))
+    }
+}
+
+impl TryFrom<String> for Lead {
+    type Error = String;
+
+    fn try_from(text: String) -> Result<Self, String> {
+        let is_zero = text.starts_with('0') && !text.contains(|digit| matches!(digit, '1'..='9'));
+        (!is_zero).then(|| text.try_into()).transpose().map(Self)
+    }
+}
+
+impl From<Lead> for String {
+    fn from(lead: Lead) -> Self {
+        lead.0.map_or_else(|| "0s".into(), Self::from)
+    }
 }

@@ -1,6 +1,7 @@
 //! Where each flash sale stands at one moment.
 
-use api::Period;
+use std::time::Duration;
+
 use jiff::{SignedDuration, Timestamp};
 
 use crate::{resource::FlashSale, schedule::Schedule};
@@ -50,7 +51,7 @@ impl<'a> Calendar<'a> {
 impl<'a> Window<'a> {
     /// The end comes from the start and the length, never from a second schedule, so clock changes cannot stretch it.
     fn first_unfinished(sale: &'a FlashSale, starts: &Starts, now: Timestamp) -> Option<Self> {
-        let length = whole_seconds(sale.duration);
+        let length = whole_seconds(sale.duration.duration());
         let end_of = |start: Timestamp| start.checked_add(length).unwrap_or(Timestamp::MAX);
         let start = starts.next_after(now.checked_sub(length).unwrap_or_default().max(Timestamp::UNIX_EPOCH))?;
         let end = end_of(start);
@@ -59,7 +60,7 @@ impl<'a> Window<'a> {
     }
 
     fn lead_start(&self) -> Timestamp {
-        self.start.checked_sub(whole_seconds(self.sale.lead)).unwrap_or(Timestamp::MIN)
+        self.start.checked_sub(whole_seconds(self.sale.lead.duration())).unwrap_or(Timestamp::MIN)
     }
 }
 
@@ -92,6 +93,6 @@ impl Starts {
 }
 
 /// Status and promotions keep time in seconds.
-fn whole_seconds(period: Period) -> SignedDuration {
-    SignedDuration::from_secs(period.duration().as_millis().div_ceil(1000).try_into().unwrap_or(i64::MAX))
+fn whole_seconds(length: Duration) -> SignedDuration {
+    SignedDuration::from_secs(length.as_millis().div_ceil(1000).try_into().unwrap_or(i64::MAX))
 }

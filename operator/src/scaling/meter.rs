@@ -9,6 +9,8 @@ use api::Traffic;
 
 /// Over less time, a burst would pass for a rate.
 const SHORTEST_INTERVAL: Duration = Duration::from_millis(500);
+/// An overloaded server may miss some readings.
+const LONGEST_INTERVAL: Duration = Duration::from_secs(10);
 
 /// What one server said when all were asked.
 #[derive(Clone, Copy, Debug)]
@@ -32,8 +34,8 @@ pub struct Load {
 
 #[derive(Debug, Default)]
 pub struct Meter {
-    /// By process, so that a restarted counter is never compared with its predecessor.
-    baselines: HashMap<u64, Traffic>,
+    /// By process, so that a restarted counter is never compared with its predecessor. Each with when it was read.
+    baselines: HashMap<u64, (Traffic, Duration)>,
     /// The rates that are or may become the peak: the oldest and highest first.
     peaks: VecDeque<(Duration, f64)>,
     first_complete_at: Option<Duration>,
@@ -47,10 +49,10 @@ impl Meter {
 
     /// `now` is by a clock that never steps, and `window` is `scaleDownAfter`.
     pub fn record(&mut self, readings: &[Reading], now: Duration, window: Duration) {
-        let earlier = std::mem::take(&mut self.baselines);
+        self.baselines.retain(|_, (_, read_at)| now <= *read_at + LONGEST_INTERVAL);
         let (mut total, mut is_complete) = (0.0, readings.iter().any(|reading| reading.is_serving));
         for reading in readings {
-            let rate = reading.traffic.and_then(|traffic| self.rate(earlier.get(&traffic.process), traffic));
+            let rate = reading.traffic.and_then(|traffic| self.rate(traffic, now));
             total += rate.unwrap_or_default();
             is_complete &= rate.is_some() || !reading.is_serving;
         }
@@ -61,12 +63,11 @@ impl Meter {
         self.load = Load { latest, peak: self.peak_with(latest, now, window), is_complete, spans_window };
     }
 
-    fn rate(&mut self, earlier: Option<&Traffic>, traffic: Traffic) -> Option<f64> {
-        self.baselines.insert(traffic.process, traffic);
-        let earlier = earlier?;
+    fn rate(&mut self, traffic: Traffic, now: Duration) -> Option<f64> {
+        let (earlier, read_at) = self.baselines.insert(traffic.process, (traffic, now))?;
         let interval = Duration::from_micros(traffic.uptime_micros.checked_sub(earlier.uptime_micros)?);
         if interval < SHORTEST_INTERVAL {
-            self.baselines.insert(traffic.process, *earlier);
+            self.baselines.insert(traffic.process, (earlier, read_at));
             return None;
         }
         Some(traffic.requests.checked_sub(earlier.requests)? as f64 / interval.as_secs_f64())

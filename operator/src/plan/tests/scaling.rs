@@ -197,6 +197,20 @@ fn rebuilds_that_can_wait_do_so_from_the_lead_to_the_end() {
 }
 
 #[test]
+fn a_sale_of_many_days_holds_upkeep_for_only_six_hours() {
+    for (wear, builds) in [(Some("worn".to_owned()), true), (None, false)] {
+        let mut cluster =
+            with_sales(json!([{"name": "tet", "start": NOON, "duration": "7d", "replicas": 2, "lead": "0s"}]));
+        cluster.edit(json!({"rebuild": {"schedule": "1 12 * * *"}}));
+        cluster.store().versions[0].wear = wear;
+        for (seconds, builds) in [(60, false), (6 * 3600 - 1, false), (1, builds)] {
+            cluster.pass(seconds);
+            assert_eq!(cluster.reconcile().applies("Job shop-build-2"), builds);
+        }
+    }
+}
+
+#[test]
 fn a_repair_overtakes_a_rebuild_that_waits_and_keeps_the_live_settings() {
     let mut cluster = with_sales(json!([sale("tet", 0, 2)]));
     cluster.edit(json!({"index": {"matchInside": false}}));

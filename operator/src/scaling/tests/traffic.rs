@@ -106,6 +106,16 @@ fn noise_around_a_threshold_does_not_make_it_flap() {
 }
 
 #[test]
+fn a_server_that_misses_every_other_reading_still_counts() {
+    let mut shop = Shop::new();
+    for silent in [true, false] {
+        shop.silent[0] = silent;
+        shop.second(30_000);
+    }
+    assert_eq!(shop.need.replicas, 8);
+}
+
+#[test]
 fn missing_counters_never_lower_the_count_and_can_still_raise_it() {
     for silent in [[true, false], [true, true]] {
         let mut shop = Shop::new();
