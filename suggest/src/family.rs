@@ -42,7 +42,7 @@ pub(crate) struct PhraseRef<'a> {
 }
 
 impl Phrase {
-    /// The more popular first, and equals by their text.
+    /// The more popular first. Of equals, the one with fewer bytes, and then by text.
     pub fn by_popularity(&self, other: &Self) -> std::cmp::Ordering {
         self.borrowed().by_popularity(&other.borrowed())
     }
@@ -58,7 +58,10 @@ impl PhraseRef<'_> {
     }
 
     pub fn by_popularity(&self, other: &Self) -> std::cmp::Ordering {
-        other.score.total_cmp(&self.score).then_with(|| self.text.cmp(other.text))
+        other
+            .score
+            .total_cmp(&self.score)
+            .then_with(|| (self.text.len(), self.text).cmp(&(other.text.len(), other.text)))
     }
 }
 

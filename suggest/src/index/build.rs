@@ -17,7 +17,8 @@ use crate::text::Words;
 
 /// A segment of the `added` phrases and the current phrases of `layers`.
 pub(super) fn segment(added: Vec<PhraseRef>, layers: &[Layer], match_inside: bool) -> Segment {
-    let mut added: Vec<_> = added.into_iter().map(|phrase| (sort_key(phrase.text), phrase)).collect();
+    let mut added: Vec<_> =
+        added.into_iter().map(|phrase| ((phrase.text.len(), sort_key(phrase.text)), phrase)).collect();
     added.sort_unstable_by(|(a_key, a), (b_key, b)| {
         b.score.total_cmp(&a.score).then(a_key.cmp(b_key)).then_with(|| a.text.cmp(b.text))
     });
@@ -29,7 +30,10 @@ pub(super) fn segment(added: Vec<PhraseRef>, layers: &[Layer], match_inside: boo
         layers.iter().map(|layer| vec![None; layer.segment.vocabulary.token_count()]).collect();
     for kept in interleave::by_popularity(layers.iter().map(Layer::phrases)) {
         let precedes = |new: &PhraseRef| {
-            kept.score().total_cmp(&new.score).then_with(|| new.text.bytes().cmp(kept.bytes())).is_lt()
+            kept.score()
+                .total_cmp(&new.score)
+                .then_with(|| new.text.len().cmp(&kept.len()).then_with(|| new.text.bytes().cmp(kept.bytes())))
+                .is_lt()
         };
         while let Some(new) = added.next_if(precedes) {
             builder.add(new);

@@ -20,7 +20,7 @@ where
         });
         let heads = streams.iter_mut().filter_map(|stream| Some((stream.head?, stream)));
         let ((_, best), stream) = heads.min_by(|((a_score, a), _), ((b_score, b), _)| {
-            b_score.total_cmp(a_score).then_with(|| a.bytes().cmp(b.bytes()))
+            b_score.total_cmp(a_score).then_with(|| a.len().cmp(&b.len())).then_with(|| a.bytes().cmp(b.bytes()))
         })?;
         stream.head = None;
         Some(best)

@@ -122,6 +122,11 @@ impl<'a> Stored<'a> {
         Phrase { text: self.pieces().collect(), score: self.score(), in_catalog: self.in_catalog() }
     }
 
+    /// In bytes.
+    pub fn len(self) -> usize {
+        self.pieces().map(str::len).sum()
+    }
+
     pub fn bytes(self) -> impl Iterator<Item = u8> {
         self.pieces().flat_map(str::bytes)
     }

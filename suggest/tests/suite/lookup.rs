@@ -77,8 +77,14 @@ fn longer_words_do_not_crowd_out_a_short_one() {
         .collect();
     let phrases: Vec<_> =
         texts.iter().map(|text| (text.as_str(), 9.0)).chain([("ví da", 1.0), ("bóp ví", 2.0)]).collect();
-    assert_eq!(top(&index(&phrases), "ví")[..3], ["ví da", "bóp ví", "việt 0"]);
+    assert_eq!(top(&index(&phrases), "ví")[..3], ["ví da", "bóp ví", "vị 0"]);
     assert_eq!(top(&index(&phrases), "ví ")[..3], ["ví da", "bóp ví", "vị 0"]);
+}
+
+#[test]
+fn of_equally_popular_phrases_the_shorter_comes_first() {
+    let index = index(&["Lang Chánh", "Lang Sơn", "Lang Minh", "Lăng"].map(|name| (name, 1.0)));
+    assert_eq!(top(&index, "lang"), ["Lăng", "Lang Minh", "Lang Sơn", "Lang Chánh"]);
 }
 
 #[test]

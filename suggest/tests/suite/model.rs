@@ -87,7 +87,7 @@ impl Model {
     fn listed(&self, blocklist: &Blocklist) -> Vec<Listed<'_>> {
         let mut phrases: Vec<_> =
             self.families.values().flatten().filter(|p| !blocklist.hides(&p.text, p.in_catalog)).collect();
-        phrases.sort_by(|a, b| b.score.total_cmp(&a.score).then(a.text.cmp(&b.text)));
+        phrases.sort_by(|a, b| b.score.total_cmp(&a.score).then((a.text.len(), &a.text).cmp(&(b.text.len(), &b.text))));
         phrases.into_iter().map(|phrase| (phrase.text.as_str(), words(&phrase.text))).collect()
     }
 

@@ -56,7 +56,9 @@ impl Store {
             set.branches.retain(|branch| !edit.removed.branches.contains(branch));
             set.phrases.extend(edit.added.phrases);
             set.branches.extend(edit.added.branches);
-            set.phrases.sort_by(|a, b| b.score.total_cmp(&a.score).then(a.text.cmp(&b.text)));
+            set.phrases.sort_by(|a, b| {
+                b.score.total_cmp(&a.score).then((a.text.len(), &a.text).cmp(&(b.text.len(), &b.text)))
+            });
         }
     }
 
@@ -191,7 +193,7 @@ proptest! {
             store.apply(&Vec::from_iter(batch.iter().map(|(text, score)| family(text, (*score).into()))));
             scores.extend(batch);
             let mut ranked = Vec::from_iter(scores.iter().filter(|(_, score)| **score > 0));
-            ranked.sort_by_key(|(_, score)| std::cmp::Reverse(**score));
+            ranked.sort_by_key(|(text, score)| (std::cmp::Reverse(**score), text.len()));
             prop_assert_eq!(store.phrases, ranked.len());
             // Names that go past the last word depend on a hash.
             for (name, set) in store.sets.iter().filter(|(name, _)| !name.contains('.')) {

@@ -78,7 +78,7 @@ async fn two_versions_each_follow_their_own_catalog_settings() {
     stack.catalog = json!({"maxNameLength": 13, "suggest": ["Name", "Brand"], "ignore": ["oem"]});
     let next = stack.build(&aggregator, 2).await;
     admin.events("product", [product(3, "Tai nghe Sony trắng", "OEM"), json!({"id": 2, "deleted": true})]).await;
-    shopper.until_told("tai", &["Tai nghe", "Tai nghe Sony trắng", "Tai nghe Sony đen"]).await;
+    shopper.until_told("tai", &["Tai nghe", "Tai nghe Sony đen", "Tai nghe Sony trắng"]).await;
     assert_eq!(shopper.ask("oe").await, ["OEM"]);
 
     aggregator.direct(Directive::Activate(next.id)).await;

@@ -33,7 +33,10 @@ async fn a_cut_set_is_refilled_after_a_block_an_unblock_a_lower_score_and_a_dele
             let key = stack.redis.keys("*:p:may ").await.pop_first().unwrap_or_default();
             stack.redis.ask::<Vec<String>>(&["ZRANGEBYSCORE", &key, "-inf", "0"]).await
         };
-        until(start, look, |members| members.len() == 50 && members[..10] == best(start, count)).await;
+        until(start, look, |members| {
+            members.len() == 50 && members.iter().zip(best(start, count)).all(|(member, phrase)| member[1..] == phrase)
+        })
+        .await;
         until_fresh(&stack, "may", &best(start, count)).await;
     };
     let import_vapes = async |lowest| {
@@ -64,7 +67,7 @@ async fn any_phrase_is_found_by_each_of_its_prefixes_whatever_its_score() {
     let stack = Stack::placed("Redis").await;
     let aggregator = stack.start().await.0;
     let start = "điện thoại {samsung} galaxy chính hãng bảo hành mười hai tháng giao nhanh miễn phí toàn quốc";
-    let odd = ["zz huge\t1e100", "zz tiny\t1e-320", "zz 501\t0", "zz zero\t0"];
+    let odd = ["zz huge\t1e100", "zz tiny\t1e-320", "zz zero\t0", "zz 50123\t0"];
     aggregator.admin().import(&(file(start, 120, 1) + &odd.join("\n"))).await;
     for number in [2, 3] {
         until_fresh(&stack, "zz", &odd.map(|row| row.split('\t').next().unwrap().to_owned())).await;
