@@ -5,7 +5,7 @@ use std::time::Duration;
 use anyhow::{Result, ensure};
 use api::{BuildConfig, Check, Placement, VersionId, VersionState};
 use keyspace::{Keyspace, Lookup, Question, Replica};
-use suggest::{Blocklist, Identity, Promotions, Query};
+use suggest::{Blocklist, Identity, MAX_SUGGESTIONS, Promotions, Query};
 use tracing::{info, warn};
 
 use crate::{
@@ -99,7 +99,12 @@ fn judge_size(phrases: u64, live_phrases: u64, percent: u8) -> Option<String> {
 
 async fn judge_answers(lookup: &Lookup, blocklist: &Blocklist, checks: &[Check]) -> Result<Option<String>> {
     for Check { query, expect } in checks {
-        let question = Question { query: &Query::new(query), limit: 10, blocklist, promotions: &Promotions::default() };
+        let question = Question {
+            query: &Query::new(query),
+            limit: MAX_SUGGESTIONS,
+            blocklist,
+            promotions: &Promotions::default(),
+        };
         let answer = lookup.suggest(question, CHECK_PATIENCE).await;
         ensure!(!answer.degraded, "Redis did not give the sets for the check of {query:?}");
         if !answer.suggestions.iter().any(|phrase| Identity::new(phrase) == Identity::new(expect)) {

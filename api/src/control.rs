@@ -31,6 +31,12 @@ pub struct Promotion {
     pub until: Option<i64>,
 }
 
+impl Promotion {
+    pub fn has_ended(&self, now: i64) -> bool {
+        self.until.is_some_and(|until| until <= now)
+    }
+}
+
 /// Which edit of which resource.
 #[derive(Clone, Debug, PartialEq, Eq, Serialize, Deserialize)]
 pub struct SpecStamp {

@@ -40,7 +40,7 @@ pub struct PromotedPhrases {
 impl PromotedPhrases {
     /// Those in force at a time in Unix seconds, highest first.
     pub fn at(&self, now: i64) -> Vec<String> {
-        let in_force = |it: &&Promotion| it.from.is_none_or(|from| from <= now) && it.until.is_none_or(|end| now < end);
+        let in_force = |it: &&Promotion| it.from.is_none_or(|from| from <= now) && !it.has_ended(now);
         self.spec.iter().chain(&self.api).filter(in_force).map(|promotion| promotion.phrase.clone()).collect()
     }
 }

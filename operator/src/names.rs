@@ -99,6 +99,16 @@ impl AutocompleteIndex {
         format!("{}-admin", self.name_any())
     }
 
+    /// The name by which pods reach one of the index's Services.
+    pub fn host_of(&self, service: &str) -> String {
+        format!("{service}.{}.svc", self.id().namespace)
+    }
+
+    /// Of the read API.
+    pub fn url(&self) -> String {
+        format!("http://{}", self.host_of(&self.id().name))
+    }
+
     pub fn admin_token(&self) -> SecretKey {
         SecretKey { name: self.admin_name(), key: "token".into() }
     }

@@ -50,10 +50,11 @@ struct Options {
 }
 
 pub async fn list(State(admin): State<Arc<Admin>>) -> Reply<Json<Listing>> {
-    let (promoted, now) = (patiently(admin.shared.db.promotions()).await?.value, Timestamp::now());
-    let entries = |promotions: Vec<_>, source| promotions.into_iter().map(move |it| Entry::new(it, source));
-    let all = entries(promoted.spec, "spec").chain(entries(promoted.api, "api"));
-    Ok(Json(Listing { promotions: all.filter(|entry| entry.until.is_none_or(|until| now < until)).collect() }))
+    let (promoted, now) = (patiently(admin.shared.db.promotions()).await?.value, Timestamp::now().as_second());
+    let entries = |promotions: Vec<Promotion>, source| {
+        promotions.into_iter().filter(move |it| !it.has_ended(now)).map(move |it| Entry::new(it, source))
+    };
+    Ok(Json(Listing { promotions: entries(promoted.spec, "spec").chain(entries(promoted.api, "api")).collect() }))
 }
 
 pub async fn promote(

@@ -31,7 +31,7 @@ impl Database {
     pub(crate) async fn promote(&self, promotion: &Promotion, now: i64) -> Result<bool> {
         let is_same = same_phrase(&promotion.phrase);
         self.edit_promotions(Revision::default(), |PromotedPhrases { api, .. }| {
-            api.retain(|old| !is_same(old) && old.until.is_none_or(|until| now < until));
+            api.retain(|old| !is_same(old) && !old.has_ended(now));
             (api.len() < MAX_PROMOTIONS).then(|| api.insert(0, promotion.clone())).is_some()
         })
         .await

@@ -26,7 +26,7 @@ impl Children<'_> {
             search: kafka.search,
             product: kafka.product,
         });
-        let servers = Some(format!("http://{}.{}.svc", index.name, index.namespace));
+        let servers = Some(self.index.url());
         let config = environment::config(&AggregatorConfig { index, learning: spec.learning.clone(), kafka, servers });
         let token = vec![(env::ADMIN_TOKEN, self.index.admin_token())];
         self.render(Blueprint {

@@ -20,7 +20,7 @@ impl Children<'_> {
     pub(super) fn redis(&self) -> Vec<Manifest> {
         let name = self.index.name_of(Redis);
         let password = self.password(&self.redis_password());
-        let url = format!("redis://:{}@{name}.{}.svc:{PORT}", percent_encode(&password), self.index.id().namespace);
+        let url = format!("redis://:{}@{}:{PORT}", percent_encode(&password), self.index.host_of(&name));
         let values = vec![(self.redis_password().key, password), (self.disposable_redis_url().key, url.into_bytes())];
         let secret = self.secret(name.clone(), Redis, values);
         let service = self.service(name, Redis, "redis", PORT.into());

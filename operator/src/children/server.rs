@@ -25,7 +25,7 @@ impl Children<'_> {
     pub(super) fn server_template(&self) -> Template {
         let allowed_origins = self.index.spec.server.allowed_origins.clone();
         let index = self.index.id();
-        let siblings = Some(format!("http://{}.{}.svc:{METRICS_PORT}", self.index.name_of(Server), index.namespace));
+        let siblings = Some(format!("http://{}:{METRICS_PORT}", self.index.host_of(&self.index.name_of(Server))));
         let config = environment::config(&ServerConfig { index, allowed_origins, siblings });
         self.render(Blueprint {
             component: Server,

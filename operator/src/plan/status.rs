@@ -11,9 +11,8 @@ use crate::{
 
 impl Planner<'_> {
     pub(super) fn facts(&self, world: &World, rebuild: RebuildStatus) -> Status {
-        let id = self.index.id();
         Status {
-            url: Some(format!("http://{}.{}.svc", id.name, id.namespace)),
+            url: Some(self.index.url()),
             index: self.index_status(world),
             blocklist_digest: self.stored_blocklist(),
             rebuild: Some(rebuild),
