@@ -4,6 +4,12 @@
 # note NAME NUMBER: a fact for each later row of this subject.
 note() { facts=$(jq -c --arg name "$1" --argjson value "$2" '.[$name] = $value' <<<"$facts"); }
 
+# figure LABEL VALUE: a row of the second table, which has all but the read rates.
+figure() {
+  say "$subject: $1: $2"
+  echo "| $subject | $1 | $2 |" >>"$state/figures"
+}
+
 # The server's processor time so far.
 cpu_ticks() {
   local pid

@@ -1,11 +1,9 @@
-//! Bare axum with a fixed reply: the most that a server on this HTTP stack could do. `bench/run` measures it.
+//! Bare axum with a fixed reply: the most that a server on this HTTP stack could do.
 
-use anyhow::Context;
+use std::net::SocketAddr;
+
 use axum::{Router, http::header, routing::get, serve::ListenerExt};
 use tokio::net::TcpListener;
-
-#[global_allocator]
-static ALLOCATOR: mimalloc::MiMalloc = mimalloc::MiMalloc;
 
 const REPLY: &str = concat!(
     r#"{"query":"ao thun","suggestions":["áo thun nam","áo thun nữ","áo thun cotton","áo thun oversize","#,
@@ -13,9 +11,13 @@ const REPLY: &str = concat!(
     r#""áo thun nam hàng hiệu giá rẻ"]}"#,
 );
 
+#[derive(clap::Args)]
+pub struct Options {
+    address: SocketAddr,
+}
+
 #[tokio::main]
-async fn main() -> anyhow::Result<()> {
-    let address = std::env::args().nth(1).context("usage: ceiling ADDR")?;
+pub async fn run(Options { address }: Options) -> anyhow::Result<()> {
     let listener = TcpListener::bind(address).await?.tap_io(|stream| {
         stream.set_nodelay(true).ok();
     });

@@ -1,20 +1,22 @@
 //! How often a phrase with one random typo is still suggested.
-//!
-//! Usage: `cargo run --release --example recall PHRASE_FILE [SEED]`
 
-use std::fs::File;
+use std::{fs::File, path::PathBuf};
 
-use anyhow::Context;
 use api::IndexSettings;
 use rand::{RngExt, SeedableRng, rngs::StdRng};
 use suggest::{Blocklist, Columns, Folded, Identity, MAX_SUGGESTIONS, Mentions, Origin, Query, Row, read_phrases};
 
 const FEWEST_LETTERS: usize = 8;
 
-fn main() -> anyhow::Result<()> {
-    let mut arguments = std::env::args().skip(1);
-    let file = File::open(arguments.next().context("usage: recall PHRASE_FILE [SEED]")?)?;
-    let mut rng = StdRng::seed_from_u64(arguments.next().map_or(Ok(1), |seed| seed.parse())?);
+#[derive(clap::Args)]
+pub struct Options {
+    phrases: PathBuf,
+    #[arg(default_value_t = 1)]
+    seed: u64,
+}
+
+pub fn run(Options { phrases, seed }: Options) -> anyhow::Result<()> {
+    let (file, mut rng) = (File::open(phrases)?, StdRng::seed_from_u64(seed));
     let rows: Vec<Row> = read_phrases(file, &Columns::default()).collect::<Result<_, _>>()?;
     let [forgiving, exact] = [true, false].map(|forgives| {
         let mut mentions = Mentions::default();
