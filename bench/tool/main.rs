@@ -1,6 +1,7 @@
 //! The parts of `bench/run` that a shell cannot do.
 
 mod ceiling;
+mod corpus;
 mod recall;
 
 use clap::Parser;
@@ -12,6 +13,8 @@ static ALLOCATOR: mimalloc::MiMalloc = mimalloc::MiMalloc;
 enum Command {
     /// Serve a fixed reply with bare axum
     Ceiling(ceiling::Options),
+    /// Write phrases and the traffic for them into a folder
+    Corpus(corpus::Options),
     /// Count how often a phrase with one random typo is still suggested
     Recall(recall::Options),
 }
@@ -19,6 +22,7 @@ enum Command {
 fn main() -> anyhow::Result<()> {
     match Command::parse() {
         Command::Ceiling(options) => ceiling::run(options),
+        Command::Corpus(options) => corpus::run(options),
         Command::Recall(options) => recall::run(options),
     }
 }
