@@ -4,6 +4,17 @@
 audit_log=$state/log/audit.jsonl
 
 start_control_plane() {
+  start_api_server
+  # At the default 20 calls a second, tests that run side by side would queue for their pods.
+  daemon controller-manager kube-controller-manager --kubeconfig "$KUBECONFIG" --leader-elect=false \
+    --service-account-private-key-file "$state/pki/sa.key" --root-ca-file "$state/pki/apiserver.crt" \
+    --flex-volume-plugin-dir "$state/flex" --kube-api-qps 100 --kube-api-burst 200
+  daemon scheduler kube-scheduler --kubeconfig "$KUBECONFIG" --leader-elect=false
+  restrict_namespace default
+  restrict_namespace "$operator_namespace"
+}
+
+start_api_server() {
   local token
   token=$(openssl rand -hex 16)
   mkdir -m 700 "$state/pki"
@@ -32,14 +43,6 @@ YAML
   await_daemon apiserver test -s "$state/pki/apiserver.crt"
   write_kubeconfig "$token"
   await_daemon apiserver inside kubectl get --raw /readyz
-
-  # At the default 20 calls a second, tests that run side by side would queue for their pods.
-  daemon controller-manager kube-controller-manager --kubeconfig "$KUBECONFIG" --leader-elect=false \
-    --service-account-private-key-file "$state/pki/sa.key" --root-ca-file "$state/pki/apiserver.crt" \
-    --flex-volume-plugin-dir "$state/flex" --kube-api-qps 100 --kube-api-burst 200
-  daemon scheduler kube-scheduler --kubeconfig "$KUBECONFIG" --leader-elect=false
-  restrict_namespace default
-  restrict_namespace "$operator_namespace"
 }
 
 write_kubeconfig() (

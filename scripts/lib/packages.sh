@@ -4,14 +4,18 @@
 install_packages() {
   mkdir -p "$tools/bin"
   install_debian
-  install_conda kubernetes kubernetes-{server,node,client}=1.34 kubernetes-helm=4 coredns
-  link_tools kubernetes kube-{apiserver,controller-manager,scheduler,proxy} kubelet kubectl helm coredns
+  install_kubernetes
   install_conda redis redis-server
   link_tools redis redis-server redis-cli
   install_conda valkey valkey-server
   link_tools valkey valkey-server
   install_kafka
   install_rust
+}
+
+install_kubernetes() {
+  install_conda kubernetes kubernetes-{server,node,client}=1.34 kubernetes-helm=4 coredns
+  link_tools kubernetes kube-{apiserver,controller-manager,scheduler,proxy} kubelet kubectl helm coredns
 }
 
 install_debian() {
