@@ -8,9 +8,12 @@ use croner::{
 };
 use jiff::{
     Timestamp,
-    civil::DateTime,
+    civil::{DateTime, datetime},
     tz::{AmbiguousOffset, TimeZone},
 };
+
+/// croner searches until the year 5000, which is slow from now. Its last 28 years hold every kind of year.
+const LAST_CYCLE: DateTime = datetime(4971, 1, 1, 0, 0, 0, 0);
 
 #[derive(Clone, Debug)]
 pub struct Schedule {
@@ -19,14 +22,15 @@ pub struct Schedule {
 }
 
 impl Schedule {
-    /// Refuses a schedule that never fires after `now`.
-    pub fn parse(cron: &str, zone: &str, now: Timestamp) -> Result<Self, String> {
+    /// Refuses a schedule that never fires.
+    pub fn parse(cron: &str, zone: &str) -> Result<Self, String> {
         let parser = CronParser::builder().seconds(Seconds::Disallowed).year(Year::Disallowed).build();
         let schedule = Self {
             cron: parser.parse(cron).map_err(|error| format!("schedule {cron:?} is not valid: {error}"))?,
             zone: TimeZone::get(zone).map_err(|_| format!("time zone {zone:?} is unknown"))?,
         };
-        schedule.next_after(now).map(|_| schedule).ok_or_else(|| format!("schedule {cron:?} never fires"))
+        let firing = schedule.cron.find_next_occurrence(&LAST_CYCLE, true);
+        firing.map(|_| schedule).map_err(|_| format!("schedule {cron:?} never fires"))
     }
 
     /// The search is in wall-clock time. Given a zone, croner skips or repeats `30 2,14 * * *` when the clocks change.
@@ -53,7 +57,7 @@ mod tests {
 
     fn firings(cron: &str, zone: &str, from: &str) -> Vec<String> {
         let from = from.parse().unwrap();
-        let schedule = Schedule::parse(cron, zone, from).unwrap();
+        let schedule = Schedule::parse(cron, zone).unwrap();
         let all = successors(schedule.next_after(from), |&last| schedule.next_after(last));
         all.take(2).map(|time| time.to_string()).collect()
     }
@@ -73,6 +77,13 @@ mod tests {
     }
 
     #[test]
+    fn takes_what_fires_once_in_28_years() {
+        for weekday in 0..7 {
+            assert_eq!(firings(&format!("0 0 * 2 {weekday}#5"), "UTC", "2027-01-01T00:00:00Z").len(), 2);
+        }
+    }
+
+    #[test]
     fn refuses_what_cannot_fire() {
         for (cron, zone, complaint) in [
             ("0 3 30 2 *", "UTC", "never fires"),
@@ -80,7 +91,7 @@ mod tests {
             ("* * * * * *", "UTC", "is not valid"),
             ("0 3 * * *", "Mars/Olympus", "is unknown"),
         ] {
-            let error = Schedule::parse(cron, zone, Timestamp::UNIX_EPOCH).unwrap_err();
+            let error = Schedule::parse(cron, zone).unwrap_err();
             assert!(error.contains(complaint), "{error}");
         }
     }

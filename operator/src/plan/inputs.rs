@@ -37,7 +37,7 @@ impl Planner<'_> {
 
     pub(super) fn schedule(&self) -> Option<Result<Schedule, String>> {
         let rebuild = &self.index.spec.rebuild;
-        (!rebuild.schedule.is_empty()).then(|| Schedule::parse(&rebuild.schedule, &rebuild.time_zone, self.now))
+        (!rebuild.schedule.is_empty()).then(|| Schedule::parse(&rebuild.schedule, &rebuild.time_zone))
     }
 
     pub(super) fn world(&self) -> World {

@@ -16,7 +16,7 @@ pub fn default_request() -> Request {
         trigger: String::new(),
         min_phrase_percent: 80,
         checks: vec![Check { query: "ao".into(), expect: "Áo".into() }],
-        schedule: Schedule::parse("0 3 * * *", "UTC", NOON).ok(),
+        schedule: Schedule::parse("0 3 * * *", "UTC").ok(),
         digest: "first".into(),
         hold: None,
         sale: None,

@@ -28,7 +28,7 @@ impl<'a> Calendar<'a> {
     pub fn at(sales: &'a [FlashSale], now: Timestamp) -> Self {
         let mut calendar = Self { now, windows: Vec::new(), invalid: Vec::new() };
         for sale in sales {
-            match Starts::of(sale, now) {
+            match Starts::of(sale) {
                 Ok(starts) => calendar.windows.extend(Window::first_unfinished(sale, &starts, now)),
                 Err(why) => calendar.invalid.push((sale, why)),
             }
@@ -70,7 +70,7 @@ enum Starts {
 }
 
 impl Starts {
-    fn of(sale: &FlashSale, now: Timestamp) -> Result<Self, String> {
+    fn of(sale: &FlashSale) -> Result<Self, String> {
         match (&sale.start, &sale.schedule) {
             (Some(start), None) => {
                 let time = start.parse().and_then(|time: Timestamp| Timestamp::from_second(time.as_second()));
@@ -78,7 +78,7 @@ impl Starts {
             }
             (None, Some(cron)) => {
                 let zone = sale.time_zone.as_deref().unwrap_or("UTC");
-                Ok(Self::Recurring(Schedule::parse(cron, zone, now)?.into()))
+                Ok(Self::Recurring(Schedule::parse(cron, zone)?.into()))
             }
             _ => Err("it needs either start or schedule".into()),
         }
