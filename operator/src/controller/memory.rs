@@ -4,13 +4,14 @@
 use std::{
     collections::{BTreeMap, BTreeSet, HashMap},
     sync::{Mutex, MutexGuard, PoisonError},
+    time::Instant,
 };
 
 use api::{IndexId, SpecStamp};
 use jiff::Timestamp;
 use kube::api::ObjectMeta;
 
-use super::{pods::Target, traffic::Watch};
+use super::{pods::Target, traffic::Watch, turns::Ticket};
 use crate::{
     names::ObjectId,
     observed::{Pod, Report},
@@ -34,6 +35,9 @@ pub struct Notes {
     /// The pods to poll, and what each said to the last reconcile.
     pub reports: Vec<(Target, Option<Report>)>,
     pub traffic: Watch,
+    pub ticket: Ticket,
+    /// When to look again although nothing has been seen to change.
+    pub resync_at: Option<Instant>,
 }
 
 /// Digests of what was last applied, and of what came back.
@@ -44,6 +48,10 @@ pub struct Applied {
 }
 
 impl Notes {
+    pub fn targets(&self) -> Vec<Target> {
+        self.reports.iter().map(|(target, _)| *target).collect()
+    }
+
     pub fn note_refusals(&mut self, spec: SpecStamp, refusals: Vec<Trouble>, now: Timestamp) {
         let is_failing = refusals.iter().any(|it| it.reason == Reason::ChildFailed);
         self.failing_since = is_failing.then(|| self.failing_since.unwrap_or(now));
@@ -71,8 +79,8 @@ impl Memory {
         self.lock().get_mut(index).map(change)
     }
 
-    pub fn collect<T>(&self, pick: impl Fn(&Notes) -> Option<T>) -> Vec<(IndexId, T)> {
-        self.lock().iter().filter_map(|(index, notes)| Some((index.clone(), pick(notes)?))).collect()
+    pub fn collect<T>(&self, pick: impl Fn(&IndexId, &Notes) -> Option<T>) -> Vec<(IndexId, T)> {
+        self.lock().iter().filter_map(|(index, notes)| pick(index, notes).map(|it| (index.clone(), it))).collect()
     }
 
     pub fn forget(&self, index: &IndexId) {
@@ -84,11 +92,6 @@ impl Memory {
         let all = self.lock();
         let readers = all.iter().filter(|(index, notes)| index.namespace == *namespace && notes.secrets.contains(name));
         readers.map(|(index, _)| index.clone()).collect()
-    }
-
-    pub fn targets(&self) -> Vec<(IndexId, Target)> {
-        let all = self.lock();
-        all.iter().flat_map(|(index, notes)| notes.reports.iter().map(|(target, _)| (index.clone(), *target))).collect()
     }
 
     /// Whether a pod now says something other than what the last reconcile heard.

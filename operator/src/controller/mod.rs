@@ -1,6 +1,7 @@
-//! Decides when to reconcile. Watches carry only metadata and serve only as triggers: each reconcile reads afresh.
+//! Decides when to reconcile. Watches and pollers serve only as triggers: each reconcile reads afresh.
 
 mod apply;
+mod beat;
 mod drift;
 mod memory;
 mod metrics;
@@ -10,67 +11,59 @@ mod pods;
 mod poller;
 mod reconcile;
 mod record;
+mod resync;
 mod traffic;
+mod turns;
+mod watches;
 
-use std::{fmt::Debug, sync::Arc, time::Duration};
+use std::{sync::Arc, time::Duration};
 
 use api::IndexId;
-use futures::{Stream, StreamExt, channel::mpsc, future::ready, stream};
-use k8s_openapi::api::{
-    apps::v1::Deployment,
-    batch::v1::Job,
-    core::v1::{Pod, Secret, Service},
-    policy::v1::PodDisruptionBudget,
-};
+use futures::{StreamExt, TryStreamExt, channel::mpsc, future::ready, stream};
 use kube::{
-    Api, Client, Resource,
-    api::{ObjectMeta, PartialObjectMeta},
+    Client,
     runtime::{
-        Controller, WatchStreamExt,
+        Controller,
         controller::{self, Action},
         reflector::ObjectRef,
-        watcher,
     },
 };
 use tracing::{info, warn};
 
 pub use self::metrics::Metrics;
-use self::{memory::Memory, pods::PodClient};
-use crate::{Error, children::Images, names::INDEX_LABEL, resource::AutocompleteIndex};
+use self::{memory::Memory, pods::PodClient, turns::Turns};
+use crate::{Error, children::Images};
 
-const CONCURRENCY: u16 = 16;
 const RETRY: Duration = Duration::from_secs(2);
-
-/// Only metadata, so that a resource that cannot be decoded does not stop the watch for all.
-type Watched = PartialObjectMeta<AutocompleteIndex>;
 
 struct Context {
     client: Client,
     pods: PodClient,
     images: Images,
     memory: Memory,
+    turns: Turns,
     metrics: Metrics,
 }
 
 pub async fn run(client: Client, images: Images, metrics: Metrics) -> Result<(), Error> {
-    let context = Arc::new(Context { client, pods: PodClient::new()?, images, memory: Memory::default(), metrics });
-    let watches = Watches { client: context.client.clone() };
-    let (report_changed, changed_reports) = mpsc::unbounded();
-    let readers = context.clone();
-    let triggers = stream::select_all([
-        watches.children::<Deployment>().boxed(),
-        watches.children::<Service>().boxed(),
-        watches.children::<PodDisruptionBudget>().boxed(),
-        watches.children::<Job>().boxed(),
-        watches.children::<Pod>().boxed(),
-        watches.secrets().flat_map(move |secret| stream::iter(readers.memory.readers_of(&secret))).boxed(),
-        changed_reports.boxed(),
-    ]);
+    let (memory, turns) = Default::default();
+    let context = Arc::new(Context { client, pods: PodClient::new()?, images, memory, turns, metrics });
+    let (for_edits, for_secrets, for_triggers) = (context.clone(), context.clone(), context.clone());
+    let (store, indexes) = watches::indexes(&context.client);
+    let indexes = indexes.inspect_ok(move |index| {
+        if index.is_edited() {
+            for_edits.memory.update(&index.id(), |notes| notes.ticket.urge());
+        }
+    });
+    let (poll, polled) = mpsc::unbounded();
+    let secrets =
+        watches::secrets(&context.client).flat_map(move |it| stream::iter(for_secrets.memory.readers_of(&it)));
+    let triggers = stream::select_all([watches::children(&context.client).boxed(), secrets.boxed(), polled.boxed()])
+        .filter(move |id| ready(for_triggers.memory.update_known(id, |notes| notes.ticket.is_waiting()) != Some(true)));
     info!("watching indexes");
 
-    let reconciles = Controller::new(watches.api::<AutocompleteIndex>(), watcher::Config::default())
-        .with_config(controller::Config::default().concurrency(CONCURRENCY))
-        .reconcile_on(triggers.map(|id: IndexId| ObjectRef::<Watched>::new(&id.name).within(&id.namespace)))
+    let reconciles = Controller::for_stream(indexes, store)
+        .reconcile_on(triggers.map(|id| ObjectRef::new(&id.name).within(&id.namespace)))
         .run(reconcile::reconcile, |_, _, _| Action::requeue(RETRY), context.clone())
         .for_each(|result| {
             match result {
@@ -86,8 +79,9 @@ pub async fn run(client: Client, images: Images, metrics: Metrics) -> Result<(),
         });
     tokio::select! {
         () = reconciles => Err(Error::Stopped("controller")),
-        () = poller::run(&context, report_changed.clone()) => Err(Error::Stopped("report poller")),
-        () = traffic::run(&context, report_changed) => Err(Error::Stopped("traffic poller")),
+        () = poller::run(&context, poll.clone()) => Err(Error::Stopped("report poller")),
+        () = traffic::run(&context, poll.clone()) => Err(Error::Stopped("traffic poller")),
+        () = resync::run(&context.memory, poll) => Err(Error::Stopped("resync")),
     }
 }
 
@@ -95,37 +89,5 @@ impl Context {
     fn forget(&self, id: &IndexId) {
         self.memory.forget(id);
         self.metrics.forget(id);
-    }
-}
-
-struct Watches {
-    client: Client,
-}
-
-trait Watchable: Resource<DynamicType = ()> + Clone + Debug + Send + 'static {}
-impl<K: Resource<DynamicType = ()> + Clone + Debug + Send + 'static> Watchable for K {}
-
-impl Watches {
-    fn api<K: Watchable>(&self) -> Api<PartialObjectMeta<K>> {
-        Api::all(self.client.clone())
-    }
-
-    /// The index of each child that changes.
-    fn children<K: Watchable>(&self) -> impl Stream<Item = IndexId> + Send + use<K> {
-        let index_of =
-            |child: ObjectMeta| Some(IndexId { namespace: child.namespace?, name: child.labels?.remove(INDEX_LABEL)? });
-        self.changes::<K>(watcher::Config::default().labels(INDEX_LABEL)).filter_map(move |it| ready(index_of(it)))
-    }
-
-    /// In small pages, because `kubectl apply` leaves a copy of the whole Secret in an annotation.
-    fn secrets(&self) -> impl Stream<Item = ObjectMeta> + Send + use<> {
-        self.changes::<Secret>(watcher::Config::default().page_size(50))
-    }
-
-    fn changes<K: Watchable>(&self, config: watcher::Config) -> impl Stream<Item = ObjectMeta> + Send + use<K> {
-        watcher(self.api::<K>(), config).default_backoff().touched_objects().filter_map(|change| {
-            let change = change.inspect_err(|error| warn!(kind = %K::kind(&()), %error, "cannot watch"));
-            ready(change.ok().map(|object| object.metadata))
-        })
     }
 }

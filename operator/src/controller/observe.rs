@@ -30,7 +30,9 @@ impl Pass<'_> {
         });
 
         let objects = try_join_all(ids.into_iter().map(|id| async move {
-            let object = self.objects(id.kind).get_opt(&id.name).await?;
+            let mut object = self.objects(id.kind).get_opt(&id.name).await?;
+            // They are most of an object, which a plan copies many times.
+            object.iter_mut().for_each(|object| object.metadata.managed_fields = None);
             Ok::<_, kube::Error>(object.map(|object| (id, object)))
         }));
         let labelled = ListParams::default().labels(&format!("{INDEX_LABEL}={}", self.id.name));

@@ -1,26 +1,23 @@
 //! Asks each pod for its report once a second, and names the indexes whose reports have changed.
 
-use std::{collections::HashSet, time::Duration};
+use std::collections::HashSet;
 
 use api::IndexId;
 use futures::{StreamExt, channel::mpsc::UnboundedSender, stream::FuturesUnordered};
-use tokio::time::{MissedTickBehavior, interval};
 
-use super::Context;
-
-const PERIOD: Duration = Duration::from_secs(1);
+use super::{Context, beat::Beat};
 
 /// Ends only when nobody listens. A pod that is slow to answer delays no other.
 pub async fn run(context: &Context, changed: UnboundedSender<IndexId>) {
-    let mut ticks = interval(PERIOD);
-    ticks.set_missed_tick_behavior(MissedTickBehavior::Delay);
+    let mut beat = Beat::new();
     let mut asked = HashSet::new();
     let mut answers = FuturesUnordered::new();
     loop {
         tokio::select! {
-            _ = ticks.tick() => {
-                for (index, target) in context.memory.targets() {
-                    if asked.insert(target) {
+            slice = beat.next() => {
+                for (index, targets) in context.memory.collect(|index, notes| slice.has(index).then(|| notes.targets())) {
+                    for target in targets.into_iter().filter(|&target| asked.insert(target)) {
+                        let index = index.clone();
                         answers.push(async move { (index, target, context.pods.report(target).await) });
                     }
                 }

@@ -8,16 +8,18 @@ use std::{
 use api::IndexId;
 use jiff::Timestamp;
 use kube::{
-    Api, ResourceExt,
+    Api,
     api::{ApiResource, DynamicObject},
     runtime::controller::Action,
 };
 use tracing::debug;
 
 use super::{
-    Context, Watched,
+    Context,
     outcome::{FOLLOW_UP, next_pass},
     record::has_finalizer,
+    resync,
+    watches::Watched,
 };
 use crate::{
     names::Kind,
@@ -42,21 +44,25 @@ pub struct Pass<'a> {
 }
 
 pub async fn reconcile(watched: Arc<Watched>, context: Arc<Context>) -> Result<Action, Failure> {
-    let id = IndexId { namespace: watched.namespace().unwrap_or_default(), name: watched.name_any() };
-    let started = Instant::now();
-    let outcome = match tokio::time::timeout(TIMEOUT, Pass { context: &context, id }.run()).await {
-        Ok(Err(Failure::Kubernetes(kube::Error::Api(status)))) if status.is_conflict() => {
-            debug!(message = status.message, "an object changed meanwhile");
-            Ok(Action::requeue(FOLLOW_UP))
-        }
-        Ok(outcome) => outcome,
-        Err(_) => Err(Failure::TimedOut),
-    };
-    context.metrics.reconciled(outcome.is_ok(), started.elapsed());
-    outcome
+    let pass = Pass { context: &context, id: watched.id() };
+    context.turns.take(&context.memory, &pass.id, || pass.run_in_time()).await
 }
 
 impl Pass<'_> {
+    async fn run_in_time(&self) -> Result<Action, Failure> {
+        let started = Instant::now();
+        let outcome = match tokio::time::timeout(TIMEOUT, self.run()).await {
+            Ok(Err(Failure::Kubernetes(kube::Error::Api(status)))) if status.is_conflict() => {
+                debug!(message = status.message, "an object changed meanwhile");
+                Ok(Action::requeue(FOLLOW_UP))
+            }
+            Ok(outcome) => outcome,
+            Err(_) => Err(Failure::TimedOut),
+        };
+        self.context.metrics.reconciled(outcome.is_ok(), started.elapsed());
+        outcome
+    }
+
     async fn run(&self) -> Result<Action, Failure> {
         let stored = self.indexes().get_opt(&self.id.name).await?;
         let Some(stored) = stored.filter(|it| it.metadata.deletion_timestamp.is_none() || has_finalizer(it)) else {
@@ -93,13 +99,14 @@ impl Pass<'_> {
             return Ok(Action::requeue(Duration::ZERO));
         };
 
-        let planned = Duration::try_from(plan.wake.duration_since(Timestamp::now())).unwrap_or_default();
+        let until = |wake: Timestamp| Duration::try_from(wake.duration_since(Timestamp::now())).unwrap_or_default();
+        let planned = plan.wake.map_or(Duration::MAX, until);
         let wait = next_pass(planned, !plan.directives.is_empty(), &observed.refusals, &refusals);
         self.context.memory.update(&self.id, |notes| notes.note_refusals(index.stamp(), refusals, now));
         Ok(Action::requeue(wait))
     }
 
-    /// Stores the plan's status, and then tells the metrics and the traffic poller of it.
+    /// Stores the plan's status, and then tells the metrics and the pollers of it.
     async fn adopt(
         &self,
         stored: &DynamicObject,
@@ -110,7 +117,10 @@ impl Pass<'_> {
         self.record(stored, previous, plan).await?;
         self.context.metrics.set_ready(&self.id, is_ready(&plan.status));
         self.context.metrics.set_servers(&self.id, plan.status.server.as_ref());
-        self.context.memory.update(&self.id, |notes| notes.traffic.note_plan(plan.scaling.clone(), observed.load));
+        self.context.memory.update(&self.id, |notes| {
+            notes.traffic.note_plan(plan.scaling.clone(), observed.load);
+            notes.resync_at = Some(Instant::now() + resync::period(is_ready(&plan.status)));
+        });
         Ok(())
     }
 
@@ -120,12 +130,11 @@ impl Pass<'_> {
         previous: &Status,
         error: &serde_json::Error,
     ) -> Result<Action, Failure> {
-        let now = now();
-        let plan = plan_unreadable(&stored.metadata, previous.clone(), &error.to_string(), now);
+        let plan = plan_unreadable(&stored.metadata, previous.clone(), &error.to_string(), now());
         self.record(stored, previous, &plan).await?;
         self.context.forget(&self.id);
         self.context.metrics.set_ready(&self.id, false);
-        Ok(Action::requeue(plan.wake.duration_since(now).unsigned_abs()))
+        Ok(Action::requeue(resync::PERIOD))
     }
 
     pub fn indexes(&self) -> Api<DynamicObject> {

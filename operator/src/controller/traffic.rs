@@ -8,10 +8,9 @@ use std::{
 
 use api::IndexId;
 use futures::{StreamExt, channel::mpsc::UnboundedSender, future::join_all, stream::FuturesUnordered};
-use tokio::time::{MissedTickBehavior, interval};
 use tokio_util::sync::CancellationToken;
 
-use super::Context;
+use super::{Context, beat::Beat};
 use crate::{
     names::Component,
     observed::Pod,
@@ -19,7 +18,6 @@ use crate::{
     scaling::{Decision, Load, Meter, Reading, Scaling},
 };
 
-const PERIOD: Duration = Duration::from_secs(1);
 /// Longer than the time between readings, because the servers that matter most are the overloaded ones.
 const SERVING_PATIENCE: Duration = Duration::from_secs(2);
 /// A pod on a lost node must not slow every reading.
@@ -80,14 +78,15 @@ impl Watch {
 
 /// Ends only when nobody listens. An index whose servers are slow to answer delays no other.
 pub async fn run(context: &Context, changed: UnboundedSender<IndexId>) {
-    let (started, mut ticks) = (Instant::now(), interval(PERIOD));
-    ticks.set_missed_tick_behavior(MissedTickBehavior::Delay);
+    // Half a second from the reports, so that a server's two calls share one connection.
+    let (started, mut beat) = (Instant::now(), Beat::offbeat());
     let mut asked = HashSet::new();
     let mut rounds = FuturesUnordered::new();
     loop {
         tokio::select! {
-            _ = ticks.tick() => {
-                for (index, servers) in context.memory.collect(|notes| notes.traffic.servers.clone()) {
+            slice = beat.next() => {
+                let due = context.memory.collect(|index, notes| slice.has(index).then(|| notes.traffic.servers.clone())?);
+                for (index, servers) in due {
                     if asked.insert(index.clone()) {
                         rounds.push(async move { (index, read(context, servers).await) });
                     }
@@ -97,6 +96,9 @@ pub async fn run(context: &Context, changed: UnboundedSender<IndexId>) {
                 asked.remove(&index);
                 let is_news = context.memory.update_known(&index, |notes| {
                     let is_news = notes.traffic.record(&readings, started.elapsed());
+                    if notes.traffic.hurry.is_cancelled() && is_news {
+                        notes.ticket.urge();
+                    }
                     context.metrics.set_rate(&index, notes.traffic.load().latest);
                     is_news
                 });

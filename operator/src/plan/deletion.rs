@@ -36,7 +36,7 @@ impl Planner<'_> {
         let facts = Status { cleanup_started_at: Some(started), ..self.previous.clone() };
         let assessment = Assessment { progress: Some(progress), answering: self.is_answering(), ..Default::default() };
         let mut plan = self.report(facts, &assessment);
-        plan.wake = self.now + POLL;
+        plan.wake = Some(self.now + POLL);
         if !self.is_orphaned() {
             plan.delete = self.build_jobs(|_| true);
             plan.delete.extend(self.deletion_of(&Kind::Deployment.named(self.index.name_of(Component::Aggregator))));

@@ -15,7 +15,7 @@ mod tests;
 use std::net::IpAddr;
 
 use api::Directive;
-use jiff::{SignedDuration, Timestamp};
+use jiff::Timestamp;
 use k8s_openapi::api::core::v1::PodTemplateSpec;
 use kube::api::ObjectMeta;
 
@@ -31,10 +31,6 @@ use crate::{
     trouble::Reason,
 };
 
-/// Watches miss some changes, such as someone else giving up a name.
-const RESYNC: SignedDuration = SignedDuration::from_mins(1);
-const RESYNC_WHILE_NOT_READY: SignedDuration = SignedDuration::from_secs(10);
-
 /// The status is stored first. If that fails, nothing else is done.
 #[derive(Default)]
 pub struct Plan {
@@ -48,8 +44,8 @@ pub struct Plan {
     pub delete: Vec<Deletion>,
     /// Whether to remove the finalizer.
     pub release: bool,
-    /// When to plan again even if nothing changes.
-    pub wake: Timestamp,
+    /// The next deadline, at which to plan again even if nothing changes.
+    pub wake: Option<Timestamp>,
     /// Tells whether a later load calls for another plan.
     pub scaling: Option<Scaling>,
 }
@@ -101,7 +97,7 @@ pub fn plan_unreadable(metadata: &ObjectMeta, previous: Status, error: &str, now
         true => vec![Event::data_left("all of the index's data, because the resource cannot be read")],
         false => events::between(&previous, &status),
     };
-    Plan { status, events, release, wake: now + RESYNC, ..Default::default() }
+    Plan { status, events, release, ..Default::default() }
 }
 
 struct Planner<'a> {
@@ -126,7 +122,7 @@ impl<'a> Planner<'a> {
         let assessment = self.assess(&facts, &world);
         let mut plan = self.report(facts, &assessment);
 
-        plan.wake = step.wake.into_iter().chain(self.next_silence()).fold(plan.wake, Timestamp::min);
+        plan.wake = step.wake.into_iter().chain(self.next_silence()).min();
         plan.directives.extend(self.curation_directives());
         if let Some(address) = self.informant().and_then(|pod| self.directable(pod)) {
             plan.directives.extend(step.directives.into_iter().map(|directive| (address, directive)));
@@ -154,8 +150,7 @@ impl<'a> Planner<'a> {
         let generation = self.index.stamp().generation;
         let conditions = assessment.conditions(&self.previous.conditions, generation, self.now);
         let status = Status { observed_generation: generation, conditions, ..facts };
-        let wake = self.now + if is_ready(&status) { RESYNC } else { RESYNC_WHILE_NOT_READY };
-        Plan { events: events::between(&self.previous, &status), status, wake, ..Default::default() }
+        Plan { events: events::between(&self.previous, &status), status, ..Default::default() }
     }
 
     /// Where to send an aggregator's directives, if there is a token to send with them.

@@ -38,7 +38,7 @@ impl Planner<'_> {
         let differs = self.deployed_servers().is_some_and(|deployed| deployed != need.replicas);
         plan.scale = (differs && !self.index.spec.paused).then_some(need.replicas);
         plan.scaling = Some(self.scaling().after(need));
-        plan.wake = self.calendar.next_boundary().map_or(plan.wake, |boundary| boundary.min(plan.wake));
+        plan.wake = plan.wake.into_iter().chain(self.calendar.next_boundary()).min();
     }
 
     /// A plan that only adds servers, if more are needed. It leaves the rest of status as it was.
@@ -49,7 +49,7 @@ impl Planner<'_> {
         }
         let status = Status { server: Some(self.server_status()), ..self.previous.clone() };
         let events = events::between(&self.previous, &status);
-        let mut plan = Plan { status, events, wake: self.now, ..Default::default() };
+        let mut plan = Plan { status, events, ..Default::default() };
         self.add_scaling(&mut plan);
         Some(plan)
     }

@@ -167,7 +167,7 @@ fn a_ready_pod_that_stays_silent_is_named() {
         let mut cluster = Cluster::settled();
         (cluster.pod(name).report, cluster.pod(name).silent_since) = (None, Some(cluster.now));
         let plan = cluster.reconcile();
-        assert_eq!((plan.holds(), plan.wake.duration_since(cluster.now).as_secs()), (vec!["Ready"], 10));
+        assert_eq!((plan.holds(), plan.wake.unwrap().duration_since(cluster.now).as_secs()), (vec!["Ready"], 10));
         cluster.pass(10);
         let plan = cluster.reconcile();
         assert_eq!(plan.reason("Degraded"), "PodSilent");

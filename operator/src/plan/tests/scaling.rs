@@ -69,7 +69,7 @@ fn a_sale_wakes_the_operator_at_each_boundary_and_leaves_the_conditions_alone() 
         let plan = cluster.reconcile();
         assert_eq!(plan.holds(), ["Ready"]);
         events.extend(plan.events.into_iter().map(|it| (cluster.now, format!("{} {}", it.reason, it.note))));
-        cluster.now = plan.wake;
+        cluster.now = plan.wake.unwrap();
     }
     let expected = [
         (NOON + 20.minutes(), "ScaledUp from 2 to 12 servers: flash sale tet".into()),
