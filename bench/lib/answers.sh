@@ -8,9 +8,16 @@ sample_per_file=500
 # prepare_requests FILTER: the check and the load both send the paths that this jq filter makes of the queries.
 prepare_requests() {
   local traffic
-  for traffic in "${traffics[@]}"; do jq -Rr "$1" "$corpus/$traffic.txt" >"$state/$traffic.paths"; done
+  for traffic in "${traffics[@]}"; do ln -sf "$(paths_of "$1" "$corpus/$traffic.txt")" "$state/$traffic.paths"; done
   jq -Rr "$1" "$state/sample" >"$state/sample.paths"
-  declare -gA sent=()
+}
+
+# paths_of FILTER QUERY_FILE: prints the name of a file of paths, which is made only once because jq takes seconds.
+paths_of() {
+  local paths
+  paths=$state/paths-$(md5sum <<<"$*" | cut -c -32)
+  [[ -f $paths ]] || jq -Rr "$1" "$2" >"$paths" || die "cannot read $2"
+  echo "$paths"
 }
 
 # ask_sample FILE: writes the server's replies, one a line.
@@ -37,8 +44,13 @@ record_reference() {
 # check_answers exact|inside|starts PERCENT [FILTER]: agreement.jq explains the modes. The jq filter takes the list of
 # suggestions from a reply.
 check_answers() {
-  local verdict percent
   ask_sample "$state/replies"
+  judge_replies "$@"
+}
+
+# The same, for replies to the sample that are already in $state/replies.
+judge_replies() {
+  local verdict percent
   verdict=$(jq -c "${3:-.suggestions}" "$state/replies" |
     jq -s --arg mode "$1" --slurpfile reference "$state/reference" -f "$bench/lib/agreement.jq") ||
     die "$subject: its replies are not lists of suggestions: $(head -n 1 "$state/replies")"

@@ -3,6 +3,7 @@
 
 # note NAME NUMBER: a fact for each later row of this subject.
 note() { facts=$(jq -c --arg name "$1" --argjson value "$2" '.[$name] = $value' <<<"$facts"); }
+noted() { jq ".$1" <<<"$facts"; }
 
 # figure LABEL VALUE: a row of the second table, which has all but the read rates.
 figure() {
@@ -10,11 +11,22 @@ figure() {
   echo "| $subject | $1 | $2 |" >>"$state/figures"
 }
 
-# The server's processor time so far.
+# The server's processor time so far, with that of its children that have ended.
 cpu_ticks() {
   local pid
-  pid=$(pid_of server) && sed 's/.*) //' "/proc/$pid/stat" | awk '{print $12 + $13}'
+  pid=$(pid_of server) && sed 's/.*) //' "/proc/$pid/stat" | awk '{print $12 + $13 + $14 + $15}'
 }
+
+# drive COMMAND...: runs a source of load, which ends with its figures as a line of JSON. `driven` prints that line.
+drive() { run_to_end driver taskset -c "$load_core" "$@"; }
+driven() { tail -n 1 "$state/log/driver.log"; }
+
+# replay PATH_FILE SECONDS LINES_TO_SKIP
+replay() { drive wrk -t1 -c32 -d "$2s" --timeout 10s -s "$bench/lib/replay.lua" "http://$address" -- "$1" "$3"; }
+
+# send_requests TRAFFIC SECONDS LINES_TO_SKIP. A subject that speaks no HTTP puts a function of its own in $send_load.
+send_requests() { replay "$state/$1.paths" "$2" "$3"; }
+send_load=send_requests
 
 # load TRAFFIC SECONDS: leaves its figures in $state/round. It goes on from where the last one stopped in the file,
 # because a repeat of the same queries would find them in a cache.
@@ -22,10 +34,9 @@ load() {
   local before
   require_alive server
   before=$(cpu_ticks)
-  run_to_end wrk taskset -c "$load_core" wrk -t1 -c32 -d "$2s" --timeout 10s -s "$bench/lib/replay.lua" \
-    "http://$address" -- "$state/$1.paths" "${sent[$1]:-0}"
+  "$send_load" "$1" "$2" "${sent[$1]:-0}"
   require_alive server
-  tail -n 1 "$state/log/wrk.log" | jq -c --argjson ticks $(($(cpu_ticks) - before)) --argjson hz "$(getconf CLK_TCK)" \
+  driven | jq -c --argjson ticks $(($(cpu_ticks) - before)) --argjson hz "$(getconf CLK_TCK)" \
     '.rate = .requests / .seconds | .cpu = 100 * $ticks / $hz / .seconds' >"$state/round"
   sent[$1]=$((${sent[$1]:-0} + $(jq .requests "$state/round")))
 }
@@ -41,23 +52,26 @@ warm_up() {
 run_rounds() {
   local round
   : >"$state/rounds"
+  probe_ceiling "$1" >"$state/probes"
   for round in $(seq "$BENCH_ROUNDS"); do
     load "$1" "$BENCH_SECONDS"
     jq -e '.requests > 0' "$state/round" >/dev/null || fail server "no request was answered"
     say "$subject: round $round on $1.txt: $(describe_round)"
     cat "$state/round" >>"$state/rounds"
+    probe_ceiling "$1" >>"$state/probes"
   done
+  note resident "$(memory_of server VmRSS)"
+  note peak "$(memory_of server VmHWM)"
 }
 
 # record_row LABEL: the last rounds, with the facts noted so far.
 record_row() {
-  local status
-  status=/proc/$(pid_of server)/status
-  note resident $(($(awk '/^VmRSS/ {print $2}' "$status") * 1024))
-  note peak $(($(awk '/^VmHWM/ {print $2}' "$status") * 1024))
-  jq -cs --arg subject "$subject" --arg traffic "$1" --argjson facts "$facts" '
-    def median: sort | (.[(length - 1) / 2 | floor] + .[length / 2 | floor]) / 2;
-    $facts + {$subject, $traffic, rate: map(.rate) | median, slowest: map(.rate) | min, fastest: map(.rate) | max,
+  jq -cs -L "$bench/lib" --arg subject "$subject" --arg traffic "$1" --argjson facts "$facts" \
+    --argjson phrases "$phrase_count" --slurpfile ceilings "$state/probes" 'include "format";
+    def of_ceiling: [keys[] as $at | 2 * .[$at].rate / ($ceilings[$at] + $ceilings[$at + 1])] | median;
+    $facts + {$subject, $traffic, $phrases, rates: map(.rate), $ceilings,
+      ofCeiling: (if $ceilings[0] then of_ceiling elif $subject == "ceiling" then 1 else null end),
+      rate: map(.rate) | median, slowest: map(.rate) | min, fastest: map(.rate) | max,
       p99: map(.p99) | median, cpu: map(.cpu) | median,
       non2xx: map(.non2xx) | add, socketErrors: map(.socketErrors) | add}' "$state/rounds" >>"$state/rows"
 }

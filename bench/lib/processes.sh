@@ -28,7 +28,7 @@ stop() {
   for name; do
     pid=$(pid_of "$name") || continue
     # PostgreSQL's children leave its process group, so it has to end them itself.
-    [[ $name == postgres ]] && signal=QUIT || signal=KILL
+    [[ $(cat "/proc/$pid/comm" 2>/dev/null) == postgres ]] && signal=QUIT || signal=KILL
     { kill "-$signal" -- "-$pid" && wait "$pid"; } 2>/dev/null || true
   done
 }
@@ -45,13 +45,13 @@ run_to_end() {
   wait $! || fail "$1" "$1 failed"
 }
 
-# until_up NAME COMMAND...
+# until_up NAME COMMAND...: a caller that times the wait sets a shorter $pause.
 until_up() {
-  local deadline=$((SECONDS + 300))
+  local deadline=$((SECONDS + 300 + phrase_count / 20000))
   until "${@:2}" &>/dev/null; do
     require_alive "$1"
     ((SECONDS < deadline)) || fail "$1" "$1 did not come up"
-    sleep 0.25
+    sleep "${pause:-0.25}"
   done
 }
 
@@ -59,8 +59,26 @@ require_alive() { pid_of "$1" >/dev/null || fail "$1" "$1 has died"; }
 
 http() { curl --silent --show-error --fail-with-body --globoff "$@"; }
 
+# pin NAME CORES: moves a process, its threads and its children.
+pin() {
+  local pid child
+  pid=$(pid_of "$1") || fail "$1" "$1 has died"
+  taskset --all-tasks -cp "$2" "$pid" >/dev/null
+  # A child may end meanwhile.
+  for child in $(pgrep --parent "$pid"); do taskset --all-tasks -cp "$2" "$child" &>/dev/null || true; done
+}
+
+# memory_of NAME VmRSS|VmHWM: in bytes, now or at its peak.
+memory_of() { echo $(($(awk "/^$2/ {print \$2}" "/proc/$(pid_of "$1")/status") * 1024)); }
+
+# megabytes BYTES
+megabytes() { jq -r -L "$bench/lib" 'include "format"; megabytes' <<<"$1"; }
+
+# micros_since EPOCHREALTIME
+micros_since() { echo $((${EPOCHREALTIME//[.,]/} - ${1//[.,]/})); }
+
 # seconds_since EPOCHREALTIME
 seconds_since() {
-  local tenths=$(((${EPOCHREALTIME//[.,]/} - ${1//[.,]/}) / 100000))
+  local tenths=$(($(micros_since "$1") / 100000))
   echo "$((tenths / 10)).$((tenths % 10))"
 }

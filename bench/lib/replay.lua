@@ -4,8 +4,10 @@
 local requests, at = {}, 0
 
 function init(args)
+  -- Formatting each request would hold up every round.
+  local after_path = wrk.format("GET", "/"):sub(#"GET /" + 1)
   for path in io.lines(args[1]) do
-    requests[#requests + 1] = wrk.format("GET", path)
+    requests[#requests + 1] = "GET " .. path .. after_path
   end
   at = tonumber(args[2])
 end

@@ -3,6 +3,7 @@
 
 postgres_bin=/usr/lib/postgresql/15/bin
 postgres_url=postgres://bench@127.0.0.1:5432
+database=copy
 server_metrics=127.0.0.1:9090
 aggregator_metrics=127.0.0.1:9091
 admin_url=http://127.0.0.1:8081
@@ -19,9 +20,31 @@ install_redis-starts() { install_pod; }
 
 subject_pod() {
   start_pipeline '{}'
+  figure "Import" "$import_seconds s, with the aggregator at $(megabytes "$import_peak") at most"
+  figure "Build" "$(noted build) s, in $(megabytes "$(noted buildPeak)") at most"
+  time_starts
   check_answers exact 100
   measure rounds_with_redis
+  figure "Server memory, settled" "$(server_memory)"
+  measure_steady_with_changes
+  figure "Server memory after the changes" "$(server_memory)"
   stop server aggregator redis
+}
+
+server_memory() {
+  echo "$(megabytes "$(memory_of server VmRSS)"), with a peak of $(megabytes "$(memory_of server VmHWM)")"
+}
+
+# One start for each round, of which the pipeline's was the first.
+time_starts() {
+  local starts=("$start_micros")
+  while ((${#starts[@]} < BENCH_ROUNDS)); do
+    stop server
+    start_server
+    starts+=("$start_micros")
+  done
+  figure "Server start to ready" "$(jq -rs -L "$bench/lib" 'include "format";
+    map(. / 1e6) | "\(median | fixed(2)) s (\(min | fixed(2))–\(max | fixed(2)))"' <<<"${starts[*]}")"
 }
 
 subject_redis() { measure_redis_placement inside true; }
@@ -74,7 +97,7 @@ note_redis() {
 
 # start_pipeline SETTINGS: builds and serves a version with this spec.index, in jq's syntax.
 start_pipeline() {
-  local database=copy started version
+  local started version
   [[ -n $import_seconds ]] || import_corpus
   # A copy, so that no subject finds another's versions.
   sql postgres 'DROP DATABASE IF EXISTS copy WITH (FORCE)' 'CREATE DATABASE copy TEMPLATE imported STRATEGY FILE_COPY'
@@ -84,38 +107,72 @@ start_pipeline() {
 
   say "$subject: building"
   started=$EPOCHREALTIME
-  as_pod run_to_end build "$BENCH_CORES" "{version: 1, recipe: {index: $1, catalog: {}, halfLife: \"14d\"},
+  as_pod run_weighed build "$BENCH_CORES" "{version: 1,
+    recipe: {index: ({maxPhrases: $phrase_count} + $1), catalog: {}, halfLife: \"14d\"},
     trigger: \"\", minPhrasePercent: 0, livePhrases: 0, checks: []}"
   note build "$(seconds_since "$started")"
+  note buildPeak $(($(<"$state/peak") * 1024))
   version=$(await 30 built_version) || fail aggregator "the aggregator does not report the version"
   jq -e '.state == "Verified"' <<<"$version" >/dev/null || fail build "the version was refused: $version"
   direct "$(jq -c '{activate: .id}' <<<"$version")"
   # Otherwise Redis would save by itself in the middle of a round.
-  until_up redis redis-cli -e SAVE
+  redis-cli -e CONFIG SET save '' >/dev/null
 
-  as_pod spawn server "$server_core" '{allowedOrigins: []}' --listen "$address" --metrics-listen $server_metrics
-  until_up server http "http://$address/readyz"
+  start_server
   prepare_requests "$read_api"
 }
 
+# run_weighed NAME COMMAND...: leaves its peak memory in $state/peak, in KiB.
+run_weighed() { run_to_end "$1" /usr/bin/time --format %M --output "$state/peak" env "${@:2}"; }
+
+# Sets $start_micros.
+start_server() {
+  local spawned pause=0.002
+  as_pod spawn_timed server "$server_core" '{allowedOrigins: []}' --listen "$address" --metrics-listen $server_metrics
+  # The polling stays off the server's core.
+  taskset -cp "$load_core" $$ >/dev/null
+  until_up server is_ready
+  start_micros=$(micros_since "$spawned")
+  taskset -cp "$BENCH_CORES" $$ >/dev/null
+}
+
+spawn_timed() {
+  spawned=$EPOCHREALTIME
+  spawn "$@"
+}
+
+# Without curl, which takes longer to start than a small index does.
+is_ready() (
+  exec 3<>"/dev/tcp/${address/://}" && printf 'GET /readyz HTTP/1.0\r\n\r\n' >&3 &&
+    read -r -t 30 _ status _ <&3 && [[ $status == 200 ]]
+)
+
 import_corpus() {
-  local database=imported home=$state/postgres started
-  install -d -m 700 -o nobody "$home"
-  run_to_end initdb "${as_nobody[@]}" $postgres_bin/initdb --pgdata "$home" --username bench --auth trust \
-    --no-sync --encoding UTF8 --locale C.UTF-8
-  spawn postgres "${as_nobody[@]}" $postgres_bin/postgres -D "$home" -h 127.0.0.1 -k "$home"
-  until_up postgres sql postgres 'SELECT 1'
+  local database=imported started
+  start_postgres postgres
   sql postgres 'CREATE DATABASE imported'
   start_empty_redis
   start_aggregator "$BENCH_CORES"
 
   say "importing"
   started=$EPOCHREALTIME
-  admin POST import --data-binary "@$corpus/phrases.tsv" >"$state/log/import.log" || fail import "the import failed"
+  admin POST import --upload-file "$corpus/phrases.tsv" >"$state/log/import.log" || fail import "the import failed"
   import_seconds=$(seconds_since "$started")
+  import_peak=$(memory_of aggregator VmHWM)
   stop aggregator redis
   # Otherwise PostgreSQL would do this in the middle of a round.
   sql imported 'VACUUM ANALYZE'
+}
+
+# start_postgres NAME [OPTION...]: an empty one at $postgres_url.
+start_postgres() {
+  local home=$state/$1
+  install -d -m 700 -o nobody "$home"
+  run_to_end initdb "${as_nobody[@]}" $postgres_bin/initdb --pgdata "$home" --username bench --auth trust \
+    --no-sync --encoding UTF8 --locale C.UTF-8
+  spawn "$1" "${as_nobody[@]}" $postgres_bin/postgres -D "$home" -h 127.0.0.1 -p "${postgres_url##*:}" \
+    -k "$home" "${@:2}"
+  until_up "$1" sql postgres 'SELECT 1'
 }
 
 # sql DATABASE STATEMENT...

@@ -2,7 +2,10 @@
 
 mod ceiling;
 mod corpus;
+mod latency;
+mod postgres;
 mod recall;
+mod steady;
 
 use clap::Parser;
 
@@ -15,14 +18,20 @@ enum Command {
     Ceiling(ceiling::Options),
     /// Write phrases and the traffic for them into a folder
     Corpus(corpus::Options),
+    /// Fill or query the PostgreSQL peer
+    Postgres(postgres::Options),
     /// Count how often a phrase with one random typo is still suggested
     Recall(recall::Options),
+    /// Send requests at a fixed rate, and print their latencies
+    Steady(steady::Options),
 }
 
 fn main() -> anyhow::Result<()> {
     match Command::parse() {
         Command::Ceiling(options) => ceiling::run(options),
         Command::Corpus(options) => corpus::run(options),
+        Command::Postgres(options) => postgres::run(options),
         Command::Recall(options) => recall::run(options),
+        Command::Steady(options) => steady::run(options),
     }
 }

@@ -17,6 +17,7 @@ use std::{
 use anyhow::{Context, Result, ensure};
 use rand::{SeedableRng, rngs::StdRng};
 use suggest::{Columns, Row, read_phrases, tidy};
+pub use traffic::fold_typed;
 
 /// After this many repeats in a row, a source of phrases counts as spent.
 const MOST_TRIES: usize = 10_000;

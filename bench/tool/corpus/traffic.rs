@@ -56,11 +56,12 @@ impl Draws {
 
 fn type_some_of(text: &str, rng: &mut StdRng) -> String {
     let typed: String = text.chars().take(rng.random_range(2..=text.chars().count().max(2))).collect();
-    if rng.random() {
-        return typed;
-    }
-    // Folding drops a space at the end, which tells the server that the word is complete.
-    [Folded::new(&typed).as_str(), if typed.ends_with(' ') { " " } else { "" }].concat()
+    if rng.random() { typed } else { fold_typed(&typed) }
+}
+
+/// Keeps a space at the end, which says that the last word is complete.
+pub fn fold_typed(text: &str) -> String {
+    [Folded::new(text).as_str(), if text.ends_with(' ') { " " } else { "" }].concat()
 }
 
 #[cfg(test)]
