@@ -25,8 +25,6 @@ probe_ceiling() {
     return
   fi
   pid_of probe >/dev/null || start_ceiling probe "$address"
-  # A reply that is fixed needs few different requests, and wrk is slow to read many.
-  head -n 50000 "$corpus/$1.txt" >"$state/probe-$1.txt"
-  replay "$(paths_of "$read_api" "$state/probe-$1.txt")" $(((BENCH_SECONDS + 4) / 5)) 0
+  replay "$(paths_of "$read_api" "$corpus/$1.txt")" $(((BENCH_SECONDS + 4) / 5)) 0
   driven | jq '.requests / .seconds'
 }

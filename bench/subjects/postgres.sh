@@ -43,8 +43,14 @@ fill_postgres() {
 
 # send_statements TRAFFIC SECONDS LINES_TO_SKIP
 send_statements() {
+  local pause=0.02
   drive "$state/tool" postgres "$postgres_url/postgres" load "$peer_statement" "$corpus/$1.txt" "$2" "$3"
+  # A backend's processor time counts only once it has ended.
+  until_up server has_only_its_own_processes
 }
+
+# With autovacuum off, those are the checkpointer, two writers and the replication launcher.
+has_only_its_own_processes() { (($(pgrep --count --parent "$(pid_of server)") <= 4)); }
 
 # The first process's memory says nothing of the others'.
 rounds_without_memory() {
