@@ -48,8 +48,6 @@ pub struct Options {
 pub enum Error {
     #[error("cannot make a Kubernetes client")]
     Kubernetes(#[from] kube::Error),
-    #[error("cannot make an HTTP client")]
-    Http(#[from] reqwest::Error),
     #[error("the {0} stopped")]
     Stopped(&'static str),
 }
@@ -63,6 +61,10 @@ pub fn run<S: Future<Output = ()> + Send>(
 ) -> impl Future<Output = Result<(), Error>> + Send + use<S> {
     let metrics = Metrics::register(registry);
     async move {
+        // It keeps a connection to each pod, and a container may start with a soft limit of 1,024.
+        if let Err(error) = rlimit::increase_nofile_limit(u64::MAX) {
+            warn!(%error, "cannot raise the limit on open files");
+        }
         let client = Client::try_default().await?;
         let images = Images { autocomplete: options.image, redis: options.redis_image };
         let mut candidate = Candidate::new(client.clone(), options.identity);

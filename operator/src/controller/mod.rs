@@ -2,6 +2,7 @@
 
 mod apply;
 mod beat;
+mod connections;
 mod drift;
 mod memory;
 mod metrics;
@@ -46,8 +47,8 @@ struct Context {
 }
 
 pub async fn run(client: Client, images: Images, metrics: Metrics) -> Result<(), Error> {
-    let (memory, turns) = Default::default();
-    let context = Arc::new(Context { client, pods: PodClient::new()?, images, memory, turns, metrics });
+    let (pods, memory, turns) = Default::default();
+    let context = Arc::new(Context { client, pods, images, memory, turns, metrics });
     let (for_edits, for_secrets, for_triggers) = (context.clone(), context.clone(), context.clone());
     let (store, indexes) = watches::indexes(&context.client);
     let indexes = indexes.inspect_ok(move |index| {

@@ -1,22 +1,30 @@
 //! HTTP calls to an index's own pods.
 
 use std::{
+    io,
     net::{IpAddr, SocketAddr},
     time::Duration,
 };
 
 use api::{DIRECTIVE_PATH, Directive, METRICS_PORT, REPORT_PATH, TRAFFIC_PATH, Traffic};
+use hyper::{
+    Request, Response,
+    body::Bytes,
+    header::{AUTHORIZATION, CONTENT_TYPE, HOST},
+    http::request::Builder,
+};
 use serde::de::DeserializeOwned;
+use serde_json::json;
+use tokio::time::timeout;
 use tracing::debug;
 
-use super::outcome::directive_trouble;
+use super::{connections::Connections, outcome::directive_trouble};
 use crate::{
     names::Component,
     observed::{Pod, Report},
     trouble::Trouble,
 };
 
-const CONNECT_TIMEOUT: Duration = Duration::from_secs(1);
 const REPORT_TIMEOUT: Duration = Duration::from_secs(4);
 const DIRECTIVE_TIMEOUT: Duration = Duration::from_secs(15);
 
@@ -37,12 +45,12 @@ impl Target {
     }
 }
 
-pub struct PodClient(reqwest::Client);
+#[derive(Default)]
+pub struct PodClient(Connections);
 
 impl PodClient {
-    pub fn new() -> reqwest::Result<Self> {
-        let builder = reqwest::Client::builder().no_proxy().redirect(reqwest::redirect::Policy::none());
-        builder.connect_timeout(CONNECT_TIMEOUT).pool_idle_timeout(Duration::from_secs(5)).build().map(Self)
+    pub fn close_unused(&self) {
+        self.0.close_unused();
     }
 
     pub async fn report(&self, target: Target) -> Option<Report> {
@@ -59,24 +67,31 @@ impl PodClient {
     }
 
     pub async fn direct(&self, aggregator: IpAddr, token: &str, directive: &Directive) -> Result<(), Trouble> {
-        let request = self.0.post(url(aggregator, DIRECTIVE_PATH)).bearer_auth(token).json(directive);
-        let response = request.timeout(DIRECTIVE_TIMEOUT).send().await;
-        let response = response.map_err(|error| match error.is_timeout() {
-            true => directive_trouble(None, "it timed out"),
-            false => directive_trouble(None, &error.to_string()),
+        let request = Request::post(DIRECTIVE_PATH)
+            .header(AUTHORIZATION, format!("Bearer {token}"))
+            .header(CONTENT_TYPE, "application/json");
+        let response = self.call(aggregator, request, json!(directive).to_string(), DIRECTIVE_TIMEOUT).await;
+        let response = response.map_err(|error| match error.kind() {
+            io::ErrorKind::TimedOut => directive_trouble(None, "it timed out"),
+            _ => directive_trouble(None, &error.to_string()),
         })?;
-        let status = response.status();
-        if status.is_success() {
+        if response.status().is_success() {
             return Ok(());
         }
-        Err(directive_trouble(Some(status), &response.text().await.unwrap_or_default()))
+        Err(directive_trouble(Some(response.status()), &String::from_utf8_lossy(response.body())))
     }
 
-    async fn get<T: DeserializeOwned>(&self, address: IpAddr, path: &str, timeout: Duration) -> reqwest::Result<T> {
-        self.0.get(url(address, path)).timeout(timeout).send().await?.error_for_status()?.json().await
+    async fn get<T: DeserializeOwned>(&self, pod: IpAddr, path: &str, patience: Duration) -> io::Result<T> {
+        let response = self.call(pod, Request::get(path), String::new(), patience).await?;
+        if !response.status().is_success() {
+            return Err(io::Error::other(response.status().to_string()));
+        }
+        Ok(serde_json::from_slice(response.body())?)
     }
-}
 
-fn url(address: IpAddr, path: &str) -> String {
-    format!("http://{}{path}", SocketAddr::new(address, METRICS_PORT))
+    async fn call(&self, pod: IpAddr, head: Builder, body: String, patience: Duration) -> io::Result<Response<Bytes>> {
+        let peer = SocketAddr::new(pod, METRICS_PORT);
+        let request = head.header(HOST, peer.to_string()).body(body).map_err(io::Error::other)?;
+        timeout(patience, self.0.call(peer, request)).await?
+    }
 }

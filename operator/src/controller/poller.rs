@@ -15,6 +15,7 @@ pub async fn run(context: &Context, changed: UnboundedSender<IndexId>) {
     loop {
         tokio::select! {
             slice = beat.next() => {
+                context.pods.close_unused();
                 for (index, targets) in context.memory.collect(|index, notes| slice.has(index).then(|| notes.targets())) {
                     for target in targets.into_iter().filter(|&target| asked.insert(target)) {
                         let index = index.clone();
