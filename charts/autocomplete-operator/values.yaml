@@ -22,10 +22,13 @@ crd:
 # A tracing filter, such as debug.
 logLevel: info
 
+# The requests suit 500 indexes. Polling takes about 70m more for each 1,000 of their pods.
 resources:
   requests:
-    cpu: 25m
+    cpu: 50m
     memory: 64Mi
+  limits:
+    memory: 256Mi
 
 podAnnotations: {}
 podLabels: {}

@@ -47,6 +47,9 @@ spec:
                 fieldRef: {fieldPath: metadata.name}
             - name: RUST_LOG
               value: {{ .Values.logLevel | quote }}
+            # The default is a thread for each of the node's cores, and each holds memory.
+            - name: TOKIO_WORKER_THREADS
+              value: "2"
           ports:
             - name: metrics
               containerPort: 9090
