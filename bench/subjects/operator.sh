@@ -25,8 +25,8 @@ subject_operator() {
   began=$EPOCHREALTIME
   start_operator
   until_up operator has_gone_through_all
-  figure "$BENCH_INDEXES new indexes, all reconciled" "$(seconds_since "$began") s"
   until_up operator has_stopped_writing
+  figure "$BENCH_INDEXES new indexes, until the last write" "$(($(last_write) - ${began%[.,]*})) s"
   measure_rest
   watch_servers
   measure_edits "An edit reaches its Deployment" 3
@@ -89,6 +89,11 @@ has_stopped_writing() {
   before=$(writes_to '!=' leases)
   sleep 3
   (($(writes_to '!=' leases) == before))
+}
+
+# In Unix seconds.
+last_write() {
+  date +%s -d "$(jq -nr 'last(inputs | select(.objectRef.resource != "leases")).stageTimestamp' "$audit_log")"
 }
 
 # writes_to ==|!= RESOURCE
