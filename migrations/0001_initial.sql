@@ -51,14 +51,14 @@ CREATE TABLE autocomplete.version (
 CREATE TABLE autocomplete.suggestion (
     index_id   bigint,
     family     bigint,
-    spelling   bigint,
+    spelling   bigint,                      -- a hash of the source and the text
     phrase     bigint           NOT NULL,
     score      double precision NOT NULL,
     products   bigint,                      -- how many have it; null for an import
-    source     text COLLATE "C",            -- import:NAME, brand, category, or name:LENGTH
+    source     text COLLATE "C" NOT NULL,   -- import:NAME, brand, category, or name:LENGTH
     text       text COLLATE "C" NOT NULL,
     normalized text COLLATE "C" NOT NULL,
-    PRIMARY KEY (index_id, family, spelling, source)
+    PRIMARY KEY (index_id, family, spelling)
 );
 
 CREATE TABLE autocomplete.search (
@@ -103,6 +103,8 @@ CREATE TABLE autocomplete.change (
     families text[]  NOT NULL,
     PRIMARY KEY (index_id, revision)
 );
+-- It is read once and kept for minutes, which does not repay compressing it under the index's lock.
+ALTER TABLE autocomplete.change ALTER families SET STORAGE EXTERNAL;
 
 CREATE TABLE autocomplete.kafka_offset (
     index_id    bigint,

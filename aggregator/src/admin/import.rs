@@ -59,8 +59,9 @@ pub async fn import(
 
     let (sender, receiver) = mpsc::channel(2);
     let (mut file, columns) = (blocking_reader(body), Columns { text: text_column, score: score_column });
+    let name = source.clone();
     let reading = off_thread(move || {
-        let error = send_rows(&mut file, &columns, replace && !allow_empty, sender).err();
+        let error = send_rows(&mut file, &name, &columns, replace && !allow_empty, sender).err();
         // Most clients read no reply, and so no reason, until they have sent all of the body.
         if !matches!(&error, Some(Unusable::File(error)) if error.is_io()) {
             io::copy(&mut file, &mut io::sink()).ok();
@@ -101,17 +102,18 @@ enum Unusable {
 /// Stops early without an error if the database has stopped listening, since that has an error of its own.
 fn send_rows(
     file: impl Read,
+    source: &str,
     columns: &Columns,
     needs_a_row: bool,
     sender: mpsc::Sender<Option<ImportChunk>>,
 ) -> Result<(), Unusable> {
-    let (mut rows, mut chunk) = (read_phrases(file, columns).peekable(), ImportChunk::default());
+    let (mut rows, mut chunk) = (read_phrases(file, columns).peekable(), ImportChunk::new(source));
     if needs_a_row && rows.peek().is_none() {
         return Err(Unusable::Empty);
     }
     for row in rows {
         chunk.push(row?);
-        if chunk.is_full() && sender.blocking_send(Some(mem::take(&mut chunk))).is_err() {
+        if chunk.is_full() && sender.blocking_send(Some(mem::replace(&mut chunk, ImportChunk::new(source)))).is_err() {
             return Ok(());
         }
     }

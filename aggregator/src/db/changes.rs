@@ -7,7 +7,7 @@ use api::Revision;
 use deadpool_postgres::Transaction;
 use suggest::Folded;
 
-use super::{Database, UNPREPARED, begin};
+use super::{Database, ROWS_AT_ONCE, UNPREPARED, begin};
 
 /// The most families in one revision, and so in one write to Redis.
 const PAGE: i64 = 500;
@@ -42,9 +42,10 @@ fn append_sql(rows: &str) -> String {
 }
 
 impl Database {
-    pub(super) async fn log(&self, tx: &Transaction<'_>, families: Vec<&str>) -> Result<()> {
-        if !families.is_empty() {
-            tx.execute_typed(&append_sql("unnest($2)"), params![self.id, families]).await?;
+    pub(super) async fn log(&self, tx: &Transaction<'_>, families: impl IntoIterator<Item = &Folded>) -> Result<()> {
+        let families: Vec<_> = families.into_iter().map(Folded::as_str).collect();
+        for families in families.chunks(ROWS_AT_ONCE) {
+            tx.execute_typed(&append_sql("unnest($2)"), params![self.id, families.to_vec()]).await?;
         }
         Ok(())
     }
@@ -69,8 +70,9 @@ impl Database {
     }
 
     pub(crate) async fn latest_revision(&self) -> Result<Revision> {
-        let sql = "SELECT coalesce(max(revision), 0) FROM autocomplete.change WHERE index_id = $1";
-        Ok(Revision(self.client().await?.query_typed_one(sql, params![self.id]).await?.get(0)))
+        // With `max`, the planner reads the whole log whenever its statistics have not seen this index yet.
+        let sql = "SELECT revision FROM autocomplete.change WHERE index_id = $1 ORDER BY revision DESC LIMIT 1";
+        Ok(Revision(self.client().await?.query_typed_opt(sql, params![self.id]).await?.map_or(0, |row| row.get(0))))
     }
 
     /// Whether the log leads on from `revision`. It does not once that has been pruned, or if it came from a history

@@ -6,14 +6,12 @@ use anyhow::Result;
 use api::LearningSettings;
 use deadpool_postgres::Transaction;
 
-use super::{Database, Move, begin, for_each_key};
+use super::{Database, Move, ROWS_AT_ONCE, begin, for_each_key};
 use crate::{
     clock::{self, Time},
     events::Batch,
 };
 
-/// Bounds the memory of one statement, here and in the database.
-const ROWS_AT_ONCE: usize = 10_000;
 const KEY_LIFETIME: Time = 24.0 * 3600.0;
 
 pub enum Fence<'a> {
@@ -42,9 +40,8 @@ impl Database {
             return Ok(false);
         }
         // Products first: they may vouch for this batch's searches.
-        let products: Vec<_> = batch.products.into_iter().collect();
-        for products in products.chunks(ROWS_AT_ONCE) {
-            self.write_products(&tx, products).await?;
+        if !batch.products.is_empty() {
+            self.write_products(&tx, &batch.products).await?;
         }
         for tallies in batch.searches.into_sorted().chunks(ROWS_AT_ONCE) {
             self.write_searches(&tx, tallies, &salt, learning).await?;

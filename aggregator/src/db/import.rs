@@ -5,19 +5,26 @@ use serde::Serialize;
 use suggest::Row;
 use tokio::sync::mpsc;
 
-use super::{Database, begin, spellings::Spellings};
+use super::{
+    Database, begin,
+    spellings::{self, Spelling},
+};
 use crate::{hash, learning::catalog::Source};
 
-#[derive(Default)]
 pub struct ImportChunk {
-    spellings: Spellings,
+    source: String,
+    spellings: Vec<Spelling<String>>,
     bytes: usize,
 }
 
 impl ImportChunk {
+    pub fn new(name: &str) -> Self {
+        Self { source: Source::Import(name).to_string(), spellings: Vec::new(), bytes: 0 }
+    }
+
     pub fn push(&mut self, row: Row) {
         self.bytes += 100 + 2 * row.text.len();
-        self.spellings.push(row.text, row.score);
+        self.spellings.extend(Spelling::new(&self.source, row.text, row.score));
     }
 
     pub fn is_full(&self) -> bool {
@@ -56,16 +63,18 @@ impl Database {
         let mut imported = Imported::default();
         loop {
             let Some(next) = chunks.recv().await else { return Ok(None) };
-            let Some(ImportChunk { spellings: rows, .. }) = next else { break };
+            let Some(chunk) = next else { break };
             let sql =
                 "INSERT INTO staged SELECT unnest($1), unnest($2), unnest($3), unnest($4), unnest($5), unnest($6)";
-            let columns = params![rows.family, rows.spelling, rows.phrase, rows.score, rows.text, rows.normalized];
-            imported.rows += tx.execute_typed(sql, columns).await?;
+            let (family, spelling, phrase, score, text, normalized) = spellings::columns(&chunk.spellings);
+            imported.rows += tx.execute_typed(sql, params![family, spelling, phrase, score, text, normalized]).await?;
         }
 
         // A source that statistics have not seen looks tiny, and a nested loop over it would take hours.
+        // The merge grows with the file, so a timeout that suits the database's other users must not end it.
         tx.batch_execute(
             "SET LOCAL idle_in_transaction_session_timeout = '15s';
+             SET LOCAL statement_timeout = 0;
              SET LOCAL work_mem = '64MB';
              SET LOCAL enable_nestloop = off;
              ANALYZE staged (family, spelling)",
@@ -88,7 +97,7 @@ impl Database {
                        INSERT INTO autocomplete.suggestion AS s (index_id, source, family, spelling, phrase, score, text, normalized)
                        SELECT $1, $2, family, spelling, min(phrase), sum(score), min(text), min(normalized)
                        FROM staged GROUP BY family, spelling ORDER BY family, spelling
-                       ON CONFLICT (index_id, family, spelling, source)
+                       ON CONFLICT (index_id, family, spelling)
                        DO UPDATE SET score = excluded.score WHERE s.score <> excluded.score
                        RETURNING normalized
                    )

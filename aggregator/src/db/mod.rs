@@ -73,13 +73,16 @@ impl Database {
     }
 }
 
+/// Bounds the memory of one statement, here and in the database.
+const ROWS_AT_ONCE: usize = 10_000;
 const UNPREPARED: &str = "the database has no row for this index";
 
 /// Runs `select`, which must end in the column to match, once for each of the keys in `$2`. With `= ANY`, the planner
-/// reads all of an index's rows whenever its statistics have not seen that index yet.
+/// reads all of an index's rows whenever its statistics have not seen that index yet. Keys are taken in order, so
+/// neighbours find their page of the B-tree still in memory.
 fn for_each_key(select: &str) -> String {
     format!(
-        "SELECT found.* FROM (SELECT DISTINCT unnest($2)) AS keys (wanted), LATERAL ({select} = wanted OFFSET 0) AS found"
+        "SELECT found.* FROM (SELECT DISTINCT unnest($2) ORDER BY 1) AS keys (wanted), LATERAL ({select} = wanted OFFSET 0) AS found"
     )
 }
 

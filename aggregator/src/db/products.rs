@@ -4,72 +4,124 @@ use std::collections::HashMap;
 
 use anyhow::Result;
 use deadpool_postgres::Transaction;
+use tokio::task::block_in_place;
 use tokio_postgres::Row;
 
-use super::{Database, for_each_key, spellings::Spellings};
+use super::{
+    Database, ROWS_AT_ONCE, for_each_key,
+    spellings::{self, Spelling},
+};
 use crate::{events::Product, hash, learning::catalog::Deltas};
 
+/// A hash of the id. With its length byte it fills two words, where a 16th byte would make the index a fifth larger.
+type Key = [u8; 15];
+
+const INSERT: &str = "INSERT INTO autocomplete.product (index_id, key, id, name, brand, category, weight)
+                      SELECT $1, unnest($2), unnest($3), unnest($4), unnest($5), unnest($6), unnest($7)";
+const OR_UPDATE: &str = "ON CONFLICT (index_id, key) DO UPDATE
+    SET name = excluded.name, brand = excluded.brand, category = excluded.category, weight = excluded.weight";
+
 impl Database {
+    /// Both tables are written in the order of their indexes, so a page is visited once however large the batch is.
     pub(super) async fn write_products(
         &self,
         tx: &Transaction<'_>,
-        products: &[(String, Option<Product>)],
+        products: &HashMap<String, Option<Product>>,
     ) -> Result<()> {
-        let mut events: Vec<_> = products.iter().map(|(id, new)| (hash::key(&[id.as_bytes()]), id, new)).collect();
+        let mut events: Vec<_> = products.iter().map(|(id, new)| (key(id), id.as_str(), new.as_ref())).collect();
         events.sort_unstable_by_key(|(key, ..)| *key);
+        let mut before = Vec::with_capacity(events.len());
+        for events in events.chunks(ROWS_AT_ONCE) {
+            before.extend(self.replace_products(tx, events).await?);
+        }
+
+        let lengths = self.name_lengths(tx).await?;
+        let changes = events.into_iter().zip(&before).map(|((key, _, new), old)| (key, old.as_ref(), new));
+        // The text rules take a while over a large batch, and must not hold up other tasks.
+        let rows = block_in_place(|| {
+            let mut deltas = Deltas::default();
+            for (key, old, new) in changes.filter(|(_, old, new)| old != new) {
+                let derived = lengths.iter().filter(|it| key[..] <= it.derived_through[..]).map(|it| it.length);
+                deltas.replace(old, new, &derived.collect::<Vec<_>>());
+            }
+            delta_rows(deltas)
+        });
+        self.write_deltas(tx, &rows).await?;
+        self.log(tx, rows.iter().map(|row| &row.spelling.folded)).await
+    }
+
+    /// Returns what each product was before.
+    async fn replace_products(
+        &self,
+        tx: &Transaction<'_>,
+        events: &[(Key, &str, Option<&Product>)],
+    ) -> Result<Vec<Option<Product>>> {
         let keys: Vec<_> = events.iter().map(|(key, ..)| *key).collect();
         let sql = for_each_key(
             "SELECT key, name, brand, category, weight FROM autocomplete.product WHERE index_id = $1 AND key",
         );
-        let stored: HashMap<_, _> = tx.query_typed(&sql, params![self.id, keys]).await?.iter().map(product).collect();
-        let lengths = self.name_lengths(tx).await?;
+        let mut stored: HashMap<_, _> =
+            tx.query_typed(&sql, params![self.id, keys]).await?.iter().map(product).collect();
+        let before: Vec<_> = keys.iter().map(|key| stored.remove(&key[..])).collect();
 
-        let (mut deltas, mut written, mut deleted) = (Deltas::default(), Vec::new(), Vec::new());
-        for (key, id, new) in events {
-            let old = stored.get(&key[..]);
-            if old == new.as_ref() {
-                continue;
-            }
-            let derived = lengths.iter().filter(|it| key[..] <= it.derived_through[..]).map(|it| it.length);
-            deltas.replace(old, new.as_ref(), &derived.collect::<Vec<_>>());
-            match new {
-                Some(new) => written.push((key, id, new)),
-                None => deleted.push(key),
+        let (mut added, mut changed, mut deleted) = (Vec::new(), Vec::new(), Vec::new());
+        for (&(key, id, new), old) in events.iter().zip(&before) {
+            match (old, new) {
+                (None, Some(new)) => added.push((key, id, new)),
+                (Some(old), Some(new)) if old != new => changed.push((key, id, new)),
+                (Some(_), None) => deleted.push(key),
+                _ => {}
             }
         }
-
-        let (keys, ids, names, brands, categories, weights): (Vec<_>, Vec<_>, Vec<_>, Vec<_>, Vec<_>, Vec<_>) =
-            written.into_iter().map(|(key, id, p)| (key, id, &p.name, &p.brand, &p.category, p.weight)).collect();
-        let sql = "INSERT INTO autocomplete.product (index_id, key, id, name, brand, category, weight)
-                   SELECT $1, unnest($2), unnest($3), unnest($4), unnest($5), unnest($6), unnest($7)
-                   ON CONFLICT (index_id, key) DO UPDATE
-                   SET name = excluded.name, brand = excluded.brand, category = excluded.category, weight = excluded.weight";
-        tx.execute_typed(sql, params![self.id, keys, ids, names, brands, categories, weights]).await?;
+        // An insert that is ready for a conflict searches the index twice.
+        for (rows, on_conflict) in [(added, ""), (changed, OR_UPDATE)].into_iter().filter(|(rows, _)| !rows.is_empty())
+        {
+            let (keys, ids, names, brands, categories, weights): (Vec<_>, Vec<_>, Vec<_>, Vec<_>, Vec<_>, Vec<_>) =
+                rows.into_iter().map(|(key, id, p)| (key, id, &p.name, &p.brand, &p.category, p.weight)).collect();
+            let values = params![self.id, keys, ids, names, brands, categories, weights];
+            tx.execute_typed(&format!("{INSERT} {on_conflict}"), values).await?;
+        }
         tx.execute_typed(&delete_each("product", "key"), params![self.id, deleted]).await?;
-        let changed = self.write_deltas(tx, deltas).await?;
-        self.log(tx, changed.iter().map(String::as_str).collect()).await
+        Ok(before)
     }
 
-    /// Returns the families that changed.
-    pub(super) async fn write_deltas(&self, tx: &Transaction<'_>, deltas: Deltas<'_>) -> Result<Vec<String>> {
-        let (mut rows, mut sources, mut products, mut shrunk) = (Spellings::default(), vec![], vec![], vec![]);
-        for (source, text, delta) in deltas.changes() {
-            if rows.push(text.to_owned(), delta.weight) {
-                sources.push(source.to_string());
-                products.push(delta.products);
-                shrunk.extend(rows.family.last().copied().filter(|_| delta.products < 0));
-            }
+    pub(super) async fn write_deltas(&self, tx: &Transaction<'_>, rows: &[DeltaRow<'_>]) -> Result<()> {
+        for rows in rows.chunks(ROWS_AT_ONCE) {
+            let sql = "INSERT INTO autocomplete.suggestion AS s (index_id, family, spelling, phrase, score, text, normalized, source, products)
+                       SELECT $1, unnest($2), unnest($3), unnest($4), unnest($5), unnest($6), unnest($7), unnest($8), unnest($9)
+                       ON CONFLICT (index_id, family, spelling)
+                       DO UPDATE SET score = s.score + excluded.score, products = s.products + excluded.products";
+            let (family, spelling, phrase, score, text, normalized) =
+                spellings::columns(rows.iter().map(|it| &it.spelling));
+            let (sources, products): (Vec<_>, Vec<_>) = rows.iter().map(|it| (&it.source, it.products)).unzip();
+            let values = params![self.id, family, spelling, phrase, score, text, normalized, sources, products];
+            tx.execute_typed(sql, values).await?;
+            let shrunk: Vec<_> = rows.iter().filter(|it| it.products < 0).map(|it| it.spelling.key.family).collect();
+            tx.execute_typed(&delete_each("suggestion", "products <= 0 AND family"), params![self.id, shrunk]).await?;
         }
-        let sql = "INSERT INTO autocomplete.suggestion AS s (index_id, family, spelling, phrase, score, text, normalized, source, products)
-                   SELECT $1, unnest($2), unnest($3), unnest($4), unnest($5), unnest($6), unnest($7), unnest($8), unnest($9)
-                   ON CONFLICT (index_id, family, spelling, source)
-                   DO UPDATE SET score = s.score + excluded.score, products = s.products + excluded.products";
-        let Spellings { family, spelling, phrase, score, text, normalized } = rows;
-        tx.execute_typed(sql, params![self.id, family, spelling, phrase, score, text, normalized, sources, products])
-            .await?;
-        tx.execute_typed(&delete_each("suggestion", "products <= 0 AND family"), params![self.id, shrunk]).await?;
-        Ok(normalized)
+        Ok(())
     }
+}
+
+/// What to add to a row of the `suggestion` table.
+pub(super) struct DeltaRow<'a> {
+    spelling: Spelling<&'a str>,
+    source: String,
+    products: i64,
+}
+
+pub(super) fn delta_rows(deltas: Deltas<'_>) -> Vec<DeltaRow<'_>> {
+    let rows = deltas.changes().filter_map(|(source, text, delta)| {
+        let source = source.to_string();
+        Some(DeltaRow { spelling: Spelling::new(&source, text, delta.weight)?, source, products: delta.products })
+    });
+    let mut rows: Vec<_> = rows.collect();
+    rows.sort_unstable_by_key(|row| row.spelling.key.family);
+    rows
+}
+
+fn key(id: &str) -> Key {
+    *hash::key(&[id.as_bytes()]).first_chunk().expect("a key has 16 bytes")
 }
 
 fn delete_each(table: &str, matching: &str) -> String {

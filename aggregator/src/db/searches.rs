@@ -26,13 +26,14 @@ impl Database {
         learning: &LearningSettings,
     ) -> Result<()> {
         let families: Vec<i64> = tallies.iter().map(|tally| tally.key.family).collect();
-        let vouched = self.vouched(tx, &families).await?;
         let sql = for_each_key(
             "SELECT family, phrase, count, counted_at, expires_at, anonymous, searchers, spellings
              FROM autocomplete.search WHERE index_id = $1 AND family",
         );
         let rows = tx.query_typed(&sql, params![self.id, families]).await?;
         let mut stored: HashMap<_, _> = rows.iter().map(|row| (key(row), history(row))).collect();
+        let in_doubt = tallies.iter().filter(|tally| History::needs_vouching(stored.get(&tally.key), tally));
+        let vouched = self.vouched(tx, &in_doubt.map(|tally| tally.key.family).collect()).await?;
 
         let decay = self.decay_in(tx.client(), learning.half_life).await?;
         let (mut columns, mut changed) = (Columns::default(), Vec::new());
@@ -43,7 +44,7 @@ impl Database {
                 continue;
             };
             if vouched || history.pending.is_none() {
-                changed.push(tally.folded.as_str());
+                changed.push(&tally.folded);
             }
             columns.push(tally, history);
         }
@@ -63,6 +64,9 @@ impl Database {
 
     /// The phrases of these families that the catalog or an import has.
     async fn vouched(&self, tx: &Transaction<'_>, families: &Vec<i64>) -> Result<HashSet<PhraseKey>> {
+        if families.is_empty() {
+            return Ok(HashSet::new());
+        }
         let sql = for_each_key("SELECT family, phrase FROM autocomplete.suggestion WHERE index_id = $1 AND family");
         Ok(tx.query_typed(&sql, params![self.id, families]).await?.iter().map(key).collect())
     }
@@ -81,7 +85,7 @@ impl Database {
             let vouched = self.vouched(&tx, &expired.iter().map(|row| key(row).family).collect()).await?;
             let rescored = expired.iter().filter(|row| vouched.contains(&key(row)));
             let rescored: Vec<_> = rescored.map(|row| Folded::new(row.get(2))).collect();
-            self.log(&tx, rescored.iter().map(Folded::as_str).collect()).await?;
+            self.log(&tx, &rescored).await?;
             tx.commit().await?;
             if expired.len() < EXPIRED_AT_ONCE as usize {
                 return Ok(());

@@ -1,27 +1,32 @@
 //! Rows for the `suggestion` table, as columns that one statement unnests.
 
+use suggest::Folded;
+
 use crate::hash::{self, PhraseKey};
 
-#[derive(Default)]
-pub struct Spellings {
-    pub family: Vec<i64>,
-    pub spelling: Vec<i64>,
-    pub phrase: Vec<i64>,
-    pub score: Vec<f64>,
-    pub text: Vec<String>,
-    pub normalized: Vec<String>,
+/// Tidy text, as one source has it.
+pub struct Spelling<T> {
+    pub key: PhraseKey,
+    pub folded: Folded,
+    pub text: T,
+    pub score: f64,
+    hash: i64,
 }
 
-impl Spellings {
-    /// Adds tidy text and returns true, unless it has no word.
-    pub fn push(&mut self, text: String, score: f64) -> bool {
-        let Some((key, folded)) = PhraseKey::of(&text) else { return false };
-        self.family.push(key.family);
-        self.spelling.push(hash::text(&text));
-        self.phrase.push(key.phrase);
-        self.score.push(score);
-        self.text.push(text);
-        self.normalized.push(folded.as_str().to_owned());
-        true
+impl<T: AsRef<str>> Spelling<T> {
+    /// Nothing if the text has no word.
+    pub fn new(source: &str, text: T, score: f64) -> Option<Self> {
+        let (key, folded) = PhraseKey::of(text.as_ref())?;
+        Some(Self { key, folded, hash: hash::short(&[source.as_bytes(), text.as_ref().as_bytes()]), text, score })
     }
+}
+
+/// `family`, `spelling`, `phrase`, `score`, `text` and `normalized`.
+type Columns<'a> = (Vec<i64>, Vec<i64>, Vec<i64>, Vec<f64>, Vec<&'a str>, Vec<&'a str>);
+
+pub fn columns<'a, T: AsRef<str> + 'a>(rows: impl IntoIterator<Item = &'a Spelling<T>>) -> Columns<'a> {
+    let cells = |row: &'a Spelling<T>| {
+        (row.key.family, row.hash, row.key.phrase, row.score, row.text.as_ref(), row.folded.as_str())
+    };
+    rows.into_iter().map(cells).collect()
 }

@@ -31,7 +31,7 @@ impl Database {
             for families in self.families_holding(terms, None).await?.chunks(LOGGED_AT_ONCE) {
                 let mut client = self.client().await?;
                 let tx = begin(&mut client).await?;
-                self.log(&tx, families.iter().map(Folded::as_str).collect()).await?;
+                self.log(&tx, families).await?;
                 tx.commit().await?;
             }
         }

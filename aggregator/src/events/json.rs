@@ -29,7 +29,12 @@ impl Object {
 
     /// A null or an empty string counts as absent.
     fn get(&self, pointer: &str) -> Option<&Value> {
-        self.0.pointer(pointer).filter(|value| !value.is_null() && value.as_str() != Some(""))
+        let found = match pointer.strip_prefix('/') {
+            // The usual case, for which `pointer` would allocate twice.
+            Some(name) if !name.contains(['/', '~']) => self.0.get(name),
+            _ => self.0.pointer(pointer),
+        };
+        found.filter(|value| !value.is_null() && value.as_str() != Some(""))
     }
 
     pub fn text(&self, pointer: &str) -> Result<Option<String>, Malformed> {

@@ -13,8 +13,9 @@ use serde::Deserialize;
 
 use crate::{clock::Time, learning::Tallies};
 
-/// A batch is committed early once it holds about this much.
-const FULL_BYTES: usize = 16 << 20;
+/// A batch is committed early once it holds about this much. Each commit writes the popular phrases, the brands and
+/// the categories again, so a larger batch costs PostgreSQL less for each event.
+const FULL_BYTES: usize = 48 << 20;
 /// What a product costs in memory beside its text.
 const PRODUCT_BYTES: usize = 400;
 

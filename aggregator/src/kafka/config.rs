@@ -6,13 +6,15 @@ use rdkafka::ClientConfig;
 use super::KafkaAccess;
 
 /// `kafka.config` may change these.
-const DEFAULTS: [(&str, &str); 5] = [
+const DEFAULTS: [(&str, &str); 6] = [
     ("client.id", "autocomplete"),
     // A dead aggregator's partitions move on after this.
     ("session.timeout.ms", "10000"),
     // A topic that is created later is found after this.
     ("topic.metadata.refresh.interval.ms", "3000"),
     ("queued.max.messages.kbytes", "16384"),
+    // A queued record costs several times its own bytes, which the limit above does not count.
+    ("queued.min.messages", "25000"),
     // The default of a second starves a consumer that empties its queue sooner.
     ("fetch.queue.backoff.ms", "10"),
 ];

@@ -14,18 +14,18 @@ use rdkafka::{
     consumer::{BaseConsumer, Consumer, ConsumerContext},
     error::{KafkaError, KafkaResult, RDKafkaErrorCode},
 };
+use xxhash_rust::xxh3::xxh3_64_with_seed;
 
 use super::POLL;
-use crate::{
-    db::{LastRecord, Move},
-    hash,
-};
+use crate::db::{LastRecord, Move};
 
 const PATIENCE: Duration = Duration::from_secs(10);
 
+/// Taken of every record, so the hash is a quick one. It is stored, and so can never change.
 pub fn fingerprint(record: &impl Message) -> i64 {
     let millis = record.timestamp().to_millis().unwrap_or(0);
-    hash::short(&[&millis.to_le_bytes(), record.key().unwrap_or_default(), record.payload().unwrap_or_default()])
+    let parts = [record.key(), record.payload()].map(Option::unwrap_or_default);
+    parts.iter().fold(millis as u64, |seed, part| xxh3_64_with_seed(part, seed)) as i64
 }
 
 /// A consumer that joins no group.

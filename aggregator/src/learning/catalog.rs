@@ -1,7 +1,8 @@
 //! What products add to the suggestions, and take away when they change.
 
-use std::{collections::HashMap, fmt};
+use std::fmt;
 
+use foldhash::HashMap;
 use suggest::cut_at_word;
 
 use crate::events::Product;

@@ -27,6 +27,13 @@ pub struct Pending {
 }
 
 impl History {
+    /// Whether it matters if the phrase is vouched for. It does not once it is learned, unless a search is in doubt.
+    pub fn needs_vouching(before: Option<&Self>, tally: &Tally) -> bool {
+        before.is_none_or(|before| before.pending.is_some())
+            || tally.anonymous.doubtful.value > 0.0
+            || tally.users.values().any(|vote| !vote.credible)
+    }
+
     /// The history with the tally added, or nothing if no search in the tally counts. A phrase is `vouched` for when
     /// the catalog or an import has it.
     pub fn after(
@@ -92,6 +99,7 @@ mod tests {
         }
         let tallies = tallies.into_sorted();
         assert_eq!(tallies.len(), 1);
+        let vouched = vouched && History::needs_vouching(before.as_ref(), &tallies[0]);
         History::after(before.clone(), &tallies[0], vouched, b"salt", &learning, &Decay::steady(learning.half_life))
             .or(before)
     }
@@ -110,6 +118,14 @@ mod tests {
             assert_eq!(flush(None, &[event; 9], false), None);
             let counted = flush(None, &[event; 9], true).unwrap();
             assert_eq!((counted.count.value, counted.pending.unwrap().anonymous), (9.0, 0));
+        }
+    }
+
+    #[test]
+    fn doubtful_searches_of_a_learned_phrase_count_if_the_shop_has_it() {
+        let learned = flush(None, &[("áo", None, false); 5], false);
+        for (user, vouched, count) in [(None, true, 6.0), (Some(1), true, 6.0), (None, false, 5.0)] {
+            assert_eq!(flush(learned.clone(), &[("áo", user, true)], vouched).unwrap().count.value, count);
         }
     }
 

@@ -14,7 +14,9 @@ static DIGIT_GROUPS: LazyLock<Regex> =
 
 /// Whether a short text holds an e-mail address, a phone number or a card number.
 pub fn is_personal(text: &str, folded: &Folded) -> bool {
-    EMAIL_OR_FOREIGN_PHONE.is_match(text)
+    // The pattern is slow on text that is not ASCII, and most searches have nothing that it could match.
+    let is_suspect = text.contains(|c: char| c.is_numeric() || matches!(c, '@' | '＠'));
+    (is_suspect && EMAIL_OR_FOREIGN_PHONE.is_match(text))
         || DIGIT_GROUPS.find_iter(folded.as_str()).any(|run| {
             // Other numbers may stand on either side, as in "size 39 0912 345 678".
             let groups: Vec<&str> = run.as_str().split(' ').collect();

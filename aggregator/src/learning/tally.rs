@@ -1,8 +1,9 @@
 //! Searches gathered in memory between two flushes.
 
-use std::collections::{HashMap, HashSet, hash_map::Entry};
+use std::collections::{HashSet, hash_map::Entry};
 
 use api::Period;
+use foldhash::{HashMap, HashMapExt};
 use suggest::{Folded, MAX_PHRASE_CHARS, tidy};
 
 use super::{Count, Decay, personal::is_personal};
@@ -104,7 +105,7 @@ impl Tallies {
         let (key, folded) = PhraseKey::of(&text)?;
         let learnable = text.chars().count() <= MAX_LEARNED_CHARS && !is_personal(&text, &folded);
         let tally = *self.by_key.entry(key).or_insert_with(|| {
-            let (spellings, users, anonymous) = Default::default();
+            let (spellings, users, anonymous) = (Vec::with_capacity(1), HashMap::new(), Votes::default());
             self.tallies.push(Tally { key, folded, spellings, users, anonymous });
             self.tallies.len() - 1
         });

@@ -59,6 +59,41 @@ async fn an_import_sets_one_sources_scores_all_or_nothing() {
 }
 
 #[tokio::test]
+async fn an_import_outlasts_the_databases_statement_timeout() {
+    let stack = Stack::new().await;
+    let impatient =
+        "DO $$ BEGIN EXECUTE format('ALTER DATABASE %I SET statement_timeout = 2000', current_database()); END $$";
+    stack.postgres.run(impatient).await;
+    let aggregator = stack.aggregator().await;
+    let slow =
+        "CREATE FUNCTION linger() RETURNS trigger LANGUAGE plpgsql AS 'BEGIN PERFORM pg_sleep(3); RETURN NULL; END';
+                CREATE TRIGGER linger AFTER INSERT ON autocomplete.suggestion EXECUTE FUNCTION linger()";
+    stack.postgres.run(slow).await;
+    assert_eq!(aggregator.admin().import("Áo len").await["changed"], 1);
+}
+
+#[tokio::test]
+async fn a_batch_of_many_statements_adds_changes_and_deletes_products() {
+    let stack = Stack::new().await;
+    let aggregator = stack.aggregator().await;
+    let post = async |ids: std::ops::Range<u32>, event: fn(u32) -> serde_json::Value| {
+        let body: String = ids.map(|id| format!("{}\n", event(id))).collect();
+        aggregator.admin().must(Method::POST, "events/product", &body).await;
+    };
+    stack.build(&aggregator, 1).await;
+    post(0..12_000, |id| json!({"id": id, "name": format!("Áo {id}"), "brand": "Cũ"})).await;
+    post(0..15_000, |id| json!({"id": id, "name": format!("Mũ {id}"), "brand": "Mới", "deleted": id % 3 == 0})).await;
+
+    let totals = "SELECT array_agg(total ORDER BY total) FROM (
+                      SELECT concat_ws(' ', split_part(normalized, ' ', 1), count(*), sum(products), sum(score)) AS total
+                      FROM autocomplete.suggestion GROUP BY split_part(normalized, ' ', 1)
+                  ) AS totals";
+    assert_eq!(stack.postgres.value::<Vec<String>>(totals).await, ["moi 1 10000 10000", "mu 10000 10000 10000"]);
+    let renamed = "SELECT count(*) FROM autocomplete.product WHERE name = 'Mũ ' || id";
+    assert_eq!(stack.postgres.value::<i64>(renamed).await, 10_000);
+}
+
+#[tokio::test]
 async fn events_are_counted_once_for_each_idempotency_key() {
     let stack = Stack::new().await;
     let aggregator = stack.aggregator().await;
