@@ -97,6 +97,13 @@ note_redis() {
 
 # start_pipeline SETTINGS: builds and serves a version with this spec.index, in jq's syntax.
 start_pipeline() {
+  build_live_version "$1"
+  start_server
+  prepare_requests "$read_api"
+}
+
+# build_live_version SETTINGS: leaves Redis and an aggregator running.
+build_live_version() {
   local started version
   [[ -n $import_seconds ]] || import_corpus
   # A copy, so that no subject finds another's versions.
@@ -117,9 +124,6 @@ start_pipeline() {
   direct "$(jq -c '{activate: .id}' <<<"$version")"
   # Otherwise Redis would save by itself in the middle of a round.
   redis-cli -e CONFIG SET save '' >/dev/null
-
-  start_server
-  prepare_requests "$read_api"
 }
 
 # run_weighed NAME COMMAND...: leaves its peak memory in $state/peak, in KiB.

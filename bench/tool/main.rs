@@ -2,6 +2,7 @@
 
 mod ceiling;
 mod corpus;
+mod events;
 mod latency;
 mod postgres;
 mod recall;
@@ -18,6 +19,8 @@ enum Command {
     Ceiling(ceiling::Options),
     /// Write phrases and the traffic for them into a folder
     Corpus(corpus::Options),
+    /// Make search or product events from a corpus
+    Events(events::Options),
     /// Fill or query the PostgreSQL peer
     Postgres(postgres::Options),
     /// Count how often a phrase with one random typo is still suggested
@@ -30,6 +33,7 @@ fn main() -> anyhow::Result<()> {
     match Command::parse() {
         Command::Ceiling(options) => ceiling::run(options),
         Command::Corpus(options) => corpus::run(options),
+        Command::Events(options) => events::run(options),
         Command::Postgres(options) => postgres::run(options),
         Command::Recall(options) => recall::run(options),
         Command::Steady(options) => steady::run(options),
