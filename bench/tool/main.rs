@@ -4,9 +4,12 @@ mod ceiling;
 mod corpus;
 mod events;
 mod latency;
+mod lookup;
 mod postgres;
 mod recall;
 mod steady;
+mod typist;
+mod worst;
 
 use clap::Parser;
 
@@ -23,6 +26,8 @@ enum Command {
     Events(events::Options),
     /// Fill or query the PostgreSQL peer
     Postgres(postgres::Options),
+    /// Time lookups in process
+    Lookup(lookup::Options),
     /// Count how often a phrase with one random typo is still suggested
     Recall(recall::Options),
     /// Send requests at a fixed rate, and print their latencies
@@ -35,6 +40,7 @@ fn main() -> anyhow::Result<()> {
         Command::Corpus(options) => corpus::run(options),
         Command::Events(options) => events::run(options),
         Command::Postgres(options) => postgres::run(options),
+        Command::Lookup(options) => lookup::run(options),
         Command::Recall(options) => recall::run(options),
         Command::Steady(options) => steady::run(options),
     }

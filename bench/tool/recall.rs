@@ -6,6 +6,8 @@ use api::IndexSettings;
 use rand::{RngExt, SeedableRng, rngs::StdRng};
 use suggest::{Blocklist, Columns, Folded, Identity, MAX_SUGGESTIONS, Mentions, Origin, Query, Row, read_phrases};
 
+use crate::typist::mistype;
+
 const FEWEST_LETTERS: usize = 8;
 
 #[derive(clap::Args)]
@@ -39,17 +41,4 @@ pub fn run(Options { phrases, seed }: Options) -> anyhow::Result<()> {
     }
     println!("{found} of {tried} were among the suggestions: {:.1}%", 100.0 * f64::from(found) / f64::from(tried));
     Ok(())
-}
-
-/// Adds, drops, replaces or swaps one character.
-fn mistype(text: &str, rng: &mut StdRng) -> String {
-    let mut typed: Vec<char> = text.chars().collect();
-    let (at, letter) = (rng.random_range(0..typed.len()), rng.random_range('a'..='z'));
-    match rng.random_range(0..4) {
-        0 => typed.insert(at, letter),
-        1 => _ = typed.remove(at),
-        2 => typed[at] = letter,
-        _ => typed.swap(at, at.checked_sub(1).unwrap_or(1)),
-    }
-    typed.into_iter().collect()
 }
