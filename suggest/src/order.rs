@@ -31,6 +31,10 @@ pub(crate) enum Place {
     Inside,
 }
 
+impl Place {
+    pub const BOTH: [Self; 2] = [Self::Start, Self::Inside];
+}
+
 /// A phrase that matched. Two are equal if they are the same phrase.
 pub(crate) trait Candidate: PartialEq {
     fn words(&self) -> impl Iterator<Item = Word<'_>> + Clone;
@@ -49,6 +53,11 @@ pub(crate) trait Source {
     /// Whether it already leaves out what the blocklist hides.
     fn is_screened(&self) -> bool {
         false
+    }
+
+    /// False only if no phrase has this word with these very marks.
+    fn may_have(&self, _word: Word) -> bool {
+        true
     }
 
     /// Finds nothing in a way that it does not offer.
@@ -147,7 +156,7 @@ fn pick<S: Source>(source: &S, query: &Query, way: Way, limit: usize, blocklist:
     let is_allowed = |found: &S::Candidate| source.is_screened() || !blocklist.hides_candidate(found);
     let (mut best, mut held_back) = (Picks::new(), Picks::new());
     let mut matches = source.search(query, way);
-    for place in [Place::Start, Place::Inside] {
+    for place in Place::BOTH {
         let window = matches.at(place).filter(is_allowed).take(WINDOW);
         let window = match way {
             Way::Typos(_) => Either::Left(spacing_slips_first(query, place, window)),
@@ -169,7 +178,8 @@ fn pick<S: Source>(source: &S, query: &Query, way: Way, limit: usize, blocklist:
             }
         }
         // Longer words crowd a short one out of the window: `việt` and `video` leave no room for `ví`.
-        if read == WINDOW && way == Way::AsTyped && query.has_marks() {
+        let is_spelled = || query.words().all(|typed| !typed.word.has_marks() || source.may_have(typed.word));
+        if read == WINDOW && way == Way::AsTyped && query.has_marks() && is_spelled() {
             let finished = query.finished();
             for found in source.search(&finished, way).at(place).filter(is_allowed).take(S::WHOLE_WORD_WINDOW) {
                 if carries_marks(&finished, way, place, found.words()) && !best.contains(&found) {

@@ -1,9 +1,10 @@
 //! Finding phrases that hold the words of a query in any order.
 
-use std::hint::black_box;
+use std::ops::Range;
 
 use super::mask::Mask;
-use super::segment::{END, Position, Segment, Stored};
+use super::segment::{END, Position, Segment, Stored, prefetch};
+use super::readings::unite;
 use super::vocabulary::{Span, Token};
 use crate::order::Place;
 
@@ -11,8 +12,8 @@ use crate::order::Place;
 const MAX_WORDS: usize = 16;
 /// How many of the most popular phrases with the rarest word are read.
 const BUDGET: usize = 8_192;
-/// Common words are soon found together, so candidates are sorted in growing rounds.
-const FIRST_ROUND: usize = 256;
+/// Common words are soon found together, so they are read in growing rounds.
+const ROUNDS: [usize; 3] = [BUDGET / 64, BUDGET / 8, BUDGET];
 
 /// Yields a position in each match, most popular first. A phrase may come twice in a row.
 pub(super) struct AnyOrder<'a> {
@@ -20,10 +21,13 @@ pub(super) struct AnyOrder<'a> {
     mask: &'a Mask,
     /// Each span, rarest first, and how many words of the phrase must be in it.
     needs: Vec<(Span, usize)>,
-    candidates: Vec<Position>,
-    /// How many candidates are in their final order.
-    sorted: usize,
-    read: usize,
+    /// By [`Place`], the suffixes to read.
+    leads: [Vec<Range<usize>>; 2],
+    rounds: &'static [usize],
+    /// The positions below this one have been read.
+    unread: Position,
+    /// The last round's matches, least popular first.
+    found: Vec<Position>,
 }
 
 impl<'a> AnyOrder<'a> {
@@ -32,33 +36,41 @@ impl<'a> AnyOrder<'a> {
         if !(2..=MAX_WORDS).contains(&pattern.len()) {
             return None;
         }
-        let holders = |span: &Span| {
-            [Place::Start, Place::Inside]
-                .map(|place| &segment.suffixes(place).positions[segment.find(place, std::slice::from_ref(span))])
-        };
+        let holders = |span: &Span| Place::BOTH.map(|place| segment.find(place, std::slice::from_ref(span)));
         // Spans are nested or apart, so counting is enough to give each word of the query a word of its own.
         let within =
             |span: &Span| pattern.iter().filter(|other| span.start <= other.start && other.end <= span.end).count();
         let mut needs: Vec<_> = pattern.iter().map(|span| (span.clone(), within(span))).collect();
         needs.sort_by_cached_key(|(span, _)| {
-            (holders(span).map(<[_]>::len).iter().sum::<usize>(), span.start, span.end)
+            (holders(span).iter().map(Range::len).sum::<usize>(), span.start, span.end)
         });
         needs.dedup();
-        let leads = if match_inside { &needs[..1] } else { &needs[..] };
-        let candidates = leads.iter().flat_map(|(span, _)| holders(span)).collect::<Vec<_>>().concat();
-        Some(Self { segment, mask, needs, candidates, sorted: 0, read: 0 })
+        let rarest = if match_inside { &needs[..1] } else { &needs[..] };
+        let mut leads = [0, 1].map(|place| rarest.iter().map(|(span, _)| holders(span)[place].clone()).collect());
+        leads.iter_mut().for_each(unite);
+        Some(Self { segment, mask, needs, leads, rounds: &ROUNDS, unread: 0, found: Vec::new() })
     }
 
-    fn sort_another_round(&mut self) {
-        let rest = &mut self.candidates[self.sorted..];
-        let round = (3 * self.sorted).max(FIRST_ROUND).min(BUDGET - self.sorted).min(rest.len());
-        if round < rest.len() {
-            rest.select_nth_unstable(round);
+    fn read_round(&mut self, count: usize) {
+        let lowest = |place| self.mask.lowest(self.segment, place, &self.leads[place as usize], count);
+        let mut round: Vec<_> = lowest(Place::Start).chain(lowest(Place::Inside)).collect();
+        let read = self.unread;
+        if round.len() < count {
+            self.rounds = &[];
+        } else {
+            self.unread = *round.select_nth_unstable(count - 1).1 + 1;
+            round.truncate(count);
         }
-        rest[..round].sort_unstable();
-        // Fetching first lets the trips to memory overlap.
-        black_box(rest[..round].iter().fold(0, |sum, &position| sum ^ self.segment.tokens[position as usize]));
-        self.sorted += round;
+        round.retain(|&position| position >= read);
+        for some in round.chunks(64) {
+            prefetch(&self.segment.tokens, some.iter().map(|&at| at as usize));
+            for &at in some {
+                if self.may_match(at) && self.has_every_word(self.segment.phrase_around(at)) {
+                    self.found.push(at);
+                }
+            }
+        }
+        self.found.sort_unstable_by(|a, b| b.cmp(a));
     }
 
     /// Most candidates fail on the second rarest word, which can be looked for without first finding the phrase.
@@ -78,19 +90,10 @@ impl Iterator for AnyOrder<'_> {
     type Item = Position;
 
     fn next(&mut self) -> Option<Position> {
-        while self.read < self.candidates.len().min(BUDGET) {
-            if self.read == self.sorted {
-                self.sort_another_round();
-            }
-            let position = self.candidates[self.read];
-            self.read += 1;
-            if self.may_match(position)
-                && self.has_every_word(self.segment.phrase_around(position))
-                && self.mask.shows(position)
-            {
-                return Some(position);
-            }
+        while self.found.is_empty() {
+            let count = *self.rounds.split_off_first()?;
+            self.read_round(count);
         }
-        None
+        self.found.pop()
     }
 }

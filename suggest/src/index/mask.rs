@@ -3,9 +3,18 @@
 use std::ops::Range;
 use std::sync::Arc;
 
+use smallvec::SmallVec;
+
 use super::minima::Minima;
-use super::segment::{Position, Segment, Stored};
+use super::segment::{Position, Segment, Stored, prefetch};
+use crate::MAX_SUGGESTIONS;
 use crate::order::Place;
+
+/// Each round draws this many times the positions of the last.
+const GROWTH: usize = 5;
+
+/// Ranges of suffixes that do not overlap.
+pub(super) type Ranges = SmallVec<[Range<usize>; 1]>;
 
 pub(super) struct Mask {
     /// A bit for each position. Empty until something is hidden.
@@ -42,15 +51,45 @@ impl Mask {
         !is_set(&self.hidden, position)
     }
 
-    /// The visible positions in some ranges of suffixes, most popular first.
-    pub fn best<'a>(
-        &'a self,
-        segment: &'a Segment,
-        place: Place,
-        ranges: &[Range<usize>],
-    ) -> impl Iterator<Item = Position> + use<'a> {
-        let ascending = self.minima[place as usize].ascending(&segment.suffixes(place).positions, ranges);
-        ascending.filter(|&position| self.shows(position))
+    /// The `count` most popular of the visible positions in some ranges of suffixes, in no order.
+    pub fn lowest(&self, segment: &Segment, place: Place, ranges: &[Range<usize>], count: usize) -> impl Iterator<Item = Position> {
+        self.minima[place as usize].lowest(&segment.suffixes(place).positions, ranges, count, |at| !self.shows(at))
+    }
+
+    /// All of them, most popular first.
+    pub fn best<'a>(&'a self, segment: &'a Segment, place: Place, ranges: Ranges) -> Best<'a> {
+        Best { mask: self, segment, place, ranges, drawn: SmallVec::new(), wanted: 0, given: 0 }
+    }
+}
+
+pub(super) struct Best<'a> {
+    mask: &'a Mask,
+    segment: &'a Segment,
+    place: Place,
+    ranges: Ranges,
+    drawn: SmallVec<[Position; MAX_SUGGESTIONS]>,
+    /// How many the last round asked for.
+    wanted: usize,
+    given: usize,
+}
+
+impl Best<'_> {
+    fn draw_more(&mut self) {
+        self.wanted = MAX_SUGGESTIONS.max(self.wanted * GROWTH);
+        self.drawn = self.mask.lowest(self.segment, self.place, &self.ranges, self.wanted).collect();
+        self.drawn.sort_unstable();
+        prefetch(&self.segment.tokens, self.drawn[self.given..].iter().map(|&at| at as usize));
+    }
+}
+
+impl Iterator for Best<'_> {
+    type Item = Position;
+
+    fn next(&mut self) -> Option<Position> {
+        if self.given == self.wanted {
+            self.draw_more();
+        }
+        self.drawn.get(self.given).copied().inspect(|_| self.given += 1)
     }
 }
 

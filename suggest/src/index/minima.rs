@@ -1,10 +1,10 @@
 //! Drawing the lowest positions from ranges of suffixes, in time that hardly depends on their size.
 
-use std::cmp::Reverse;
-use std::collections::BinaryHeap;
 use std::ops::Range;
 
-use super::segment::Position;
+use smallvec::SmallVec;
+
+use super::segment::{Position, prefetch};
 
 /// One cache line of positions.
 const FANOUT: usize = 16;
@@ -38,13 +38,18 @@ impl Minima {
         Self::above(lowest.collect())
     }
 
-    /// The positions in `ranges`, which must not overlap, from the lowest up. A few hidden ones may be among them.
-    pub fn ascending<'a>(&'a self, positions: &'a [Position], ranges: &[Range<usize>]) -> Ascending<'a> {
-        let mut ascending = Ascending { positions, levels: &self.levels, runs: BinaryHeap::new(), drawn: None };
-        for range in ranges {
-            ascending.cover(range.clone());
-        }
-        ascending
+    /// The `count` lowest positions in `ranges`, which must not overlap, in no order.
+    pub fn lowest(
+        &self,
+        positions: &[Position],
+        ranges: &[Range<usize>],
+        count: usize,
+        is_hidden: impl Fn(Position) -> bool,
+    ) -> impl Iterator<Item = Position> {
+        let mut nodes = contenders(positions, &self.levels, ranges, count);
+        nodes.retain(|node| !is_hidden(node.least()));
+        keep_lowest(&mut nodes, count);
+        nodes.into_iter().map(Node::least)
     }
 }
 
@@ -52,90 +57,64 @@ fn parents(level: &[Position]) -> Vec<Position> {
     level.chunks(FANOUT).map(|children| children.iter().copied().min().unwrap_or(NONE)).collect()
 }
 
-/// Neighbouring nodes on one level, and the lowest of their values that has not been drawn.
-/// It is packed into one number, which orders runs by that value and keeps the heap fast.
+/// A node's value, and below it its number on its level.
 #[derive(Clone, Copy, PartialEq, Eq, PartialOrd, Ord)]
-struct Run(u128);
+struct Node(u64);
 
-impl Run {
-    /// Level 0 is the positions themselves.
-    fn new(least: Position, level: u8, nodes: Range<usize>) -> Self {
-        Self(u128::from(least) << 96 | u128::from(level) << 64 | (nodes.start as u128) << 32 | nodes.end as u128)
-    }
-
+impl Node {
     fn least(self) -> Position {
-        (self.0 >> 96) as Position
+        (self.0 >> 32) as Position
     }
 
-    fn level(self) -> u8 {
-        (self.0 >> 64) as u8
-    }
-
-    fn nodes(self) -> Range<usize> {
-        (self.0 >> 32) as u32 as usize..self.0 as u32 as usize
+    fn number(self) -> usize {
+        self.0 as u32 as usize
     }
 }
 
-pub(super) struct Ascending<'a> {
-    positions: &'a [Position],
-    levels: &'a [Vec<Position>],
-    runs: BinaryHeap<Reverse<Run>>,
-    /// The run that gave the last position. It is only followed up if another is asked for.
-    drawn: Option<Run>,
+type Runs = SmallVec<[Range<usize>; 16]>;
+
+/// Some nodes of `level` in `ranges`, the `count` lowest among them.
+///
+/// Only the `count` lowest parents can have those, and no child above the last such parent is one. Going down a level at
+/// a time, rather than a position at a time, lets the trips to memory overlap.
+fn contenders(level: &[Position], above: &[Vec<Position>], ranges: &[Range<usize>], count: usize) -> Vec<Node> {
+    let (mut runs, mut middles) = (Runs::new(), Runs::new());
+    for &Range { start, end } in ranges {
+        if end - start > 2 * FANOUT {
+            let middle = start.div_ceil(FANOUT)..end / FANOUT;
+            runs.extend([start..middle.start * FANOUT, middle.end * FANOUT..end]);
+            middles.push(middle);
+        } else {
+            runs.push(start..end);
+        }
+    }
+    let mut parents = Vec::new();
+    if !middles.is_empty() {
+        parents = contenders(&above[0], &above[1..], &middles, count);
+    }
+    let ceiling = keep_lowest(&mut parents, count).map_or(NONE - 1, Node::least);
+    prefetch(level, parents.iter().map(|parent| parent.number() * FANOUT));
+
+    let mut nodes = vec![Node(0); runs.iter().map(Range::len).sum::<usize>() + parents.len() * FANOUT];
+    let mut found = 0;
+    let mut sift = |first: usize, values: &[Position]| {
+        // Each is written, and only counted if it is low enough, which keeps the loop free of branches.
+        for (&least, number) in values.iter().zip(first as u64..) {
+            nodes[found] = Node(u64::from(least) << 32 | number);
+            found += usize::from(least <= ceiling);
+        }
+    };
+    for first in parents.iter().map(|parent| parent.number() * FANOUT) {
+        sift(first, &level[first..][..FANOUT]);
+    }
+    runs.into_iter().for_each(|run| sift(run.start, &level[run]));
+    nodes.truncate(found);
+    nodes
 }
 
-impl<'a> Ascending<'a> {
-    fn level(&self, level: u8) -> &'a [Position] {
-        if level == 0 { self.positions } else { &self.levels[usize::from(level) - 1] }
-    }
-
-    /// Queues the ragged ends of the range on each level, and leaves the middle to the level above.
-    fn cover(&mut self, Range { mut start, mut end }: Range<usize>) {
-        if start < end {
-            self.runs.reserve(32);
-        }
-        let mut level = 0;
-        while end - start > 2 * FANOUT {
-            let (first_parent, past_parents) = (start.div_ceil(FANOUT), end / FANOUT);
-            self.queue(level, start..first_parent * FANOUT, 0);
-            self.queue(level, past_parents * FANOUT..end, 0);
-            (start, end, level) = (first_parent, past_parents, level + 1);
-        }
-        self.queue(level, start..end, 0);
-    }
-
-    /// Queues nodes for their lowest value from `floor` up.
-    fn queue(&mut self, level: u8, nodes: Range<usize>, floor: Position) {
-        let values = &self.level(level)[nodes.clone()];
-        // Values below the floor wrap around to the top, which keeps the loop free of branches.
-        let least = |values: &[Position]| values.iter().fold(NONE, |least, value| least.min(value.wrapping_sub(floor)));
-        // With the length known, the compiler unrolls the usual case.
-        let above_floor = if values.len() == FANOUT { least(&values[..FANOUT]) } else { least(values) };
-        if above_floor < NONE - floor {
-            self.runs.push(Reverse(Run::new(above_floor + floor, level, nodes)));
-        }
-    }
-
-    /// Follows a drawn value down to its position, and queues what is left beside it on each level.
-    fn follow_up(&mut self, run: Run) {
-        let (least, mut nodes) = (run.least(), run.nodes());
-        for level in (1..=run.level()).rev() {
-            self.queue(level, nodes.clone(), least + 1);
-            let holder = nodes.start + self.level(level)[nodes].iter().take_while(|&&value| value != least).count();
-            nodes = holder * FANOUT..((holder + 1) * FANOUT).min(self.level(level - 1).len());
-        }
-        self.queue(0, nodes, least + 1);
-    }
-}
-
-impl Iterator for Ascending<'_> {
-    type Item = Position;
-
-    fn next(&mut self) -> Option<Position> {
-        if let Some(run) = self.drawn {
-            self.follow_up(run);
-        }
-        self.drawn = self.runs.pop().map(|Reverse(run)| run);
-        self.drawn.map(Run::least)
-    }
+/// Returns the highest that it kept, if there were enough.
+fn keep_lowest(nodes: &mut Vec<Node>, count: usize) -> Option<Node> {
+    let last = (nodes.len() >= count).then(|| *nodes.select_nth_unstable(count - 1).1);
+    nodes.truncate(count);
+    last
 }

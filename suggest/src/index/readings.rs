@@ -124,8 +124,11 @@ impl Reader<'_> {
         for byte in c.encode_utf8(&mut [0; 4]).bytes() {
             longer.words = self.vocabulary.going_on_with(longer.words, longer.bytes, byte);
             longer.bytes += 1;
+            if longer.words.is_empty() {
+                return None;
+            }
         }
-        (!longer.words.is_empty()).then_some(longer)
+        Some(longer)
     }
 }
 

@@ -2,7 +2,7 @@
 
 use api::IndexSettings;
 use either::Either;
-use smallvec::SmallVec;
+use smallvec::{SmallVec, smallvec};
 
 use super::any_order::AnyOrder;
 use super::interleave;
@@ -13,6 +13,7 @@ use super::typos::Typos;
 use super::vocabulary::Pattern;
 use crate::Query;
 use crate::order::{Matches, Place, Source, Way};
+use crate::text::Word;
 
 pub(super) struct View<'a> {
     pub layers: &'a Layers,
@@ -33,6 +34,10 @@ impl<'a> Source for View<'a> {
 
     fn is_screened(&self) -> bool {
         self.prepared
+    }
+
+    fn may_have(&self, word: Word) -> bool {
+        self.layers.all.iter().any(|layer| layer.segment.vocabulary.has_spelling(word))
     }
 
     fn search(&self, query: &Query, way: Way) -> impl Matches<Candidate = Stored<'a>> {
@@ -90,9 +95,9 @@ impl<'a> LayerSearch<'a> {
             (_, Place::Inside) if !match_inside => return None,
             (Plan::AsTyped(pattern), _) => {
                 let found = Some(segment.find(place, pattern)).filter(|found| !found.is_empty())?;
-                Either::Left(mask.best(segment, place, &[found]))
+                Either::Left(mask.best(segment, place, smallvec![found]))
             }
-            (Plan::Typos(typos), _) => Either::Left(mask.best(segment, place, &typos.find(place))),
+            (Plan::Typos(typos), _) => Either::Left(mask.best(segment, place, typos.find(place).into())),
             // Words in any order have no one place, so they are all offered as the first.
             (Plan::AnyOrder(pattern), Place::Start) => {
                 Either::Right(AnyOrder::new(segment, mask, pattern, match_inside)?)

@@ -1,5 +1,6 @@
 //! An immutable set of phrases.
 
+use std::hint::black_box;
 use std::ops::Range;
 
 use super::suffixes::Suffixes;
@@ -20,6 +21,11 @@ pub(super) const ANY_END: Span = END..Token::MAX;
 pub(super) fn end_token(score: usize, in_catalog: bool) -> Token {
     assert!(score < IN_CATALOG as usize - 1, "too many phrases for one index");
     END | if in_catalog { IN_CATALOG } else { 0 } | score as Token
+}
+
+/// Brings these items into the cache. Loads that do not depend on each other overlap, so all cost little more than one.
+pub(super) fn prefetch(items: &[u32], places: impl Iterator<Item = usize>) {
+    black_box(places.fold(0, |sum, at| sum ^ items[at]));
 }
 
 pub(super) struct Segment {
@@ -148,6 +154,6 @@ impl Candidate for Stored<'_> {
     }
 
     fn write_text(&self, out: &mut String) {
-        out.extend(self.pieces());
+        self.tokens().for_each(|token| self.segment.vocabulary.write(token, out));
     }
 }

@@ -1,6 +1,6 @@
 //! Sorting positions by the words from there on, however those are spelled.
 
-use super::segment::{END, Position};
+use super::segment::{END, Position, prefetch};
 use super::vocabulary::{Token, Vocabulary};
 use crate::order::Place;
 
@@ -61,8 +61,7 @@ impl<'a> Sorter<'a> {
         let words_per_key = ((Key::BITS - Position::BITS) / self.bits) as usize;
         let mut groups = vec![(keys, depth)];
         while let Some((keys, depth)) = groups.pop() {
-            // Fetching first lets the trips to memory overlap.
-            std::hint::black_box(keys.iter().fold(0, |sum, &key| sum ^ self.tokens[key as Position as usize + depth]));
+            prefetch(self.tokens, keys.iter().map(|&key| key as Position as usize + depth));
             for key in keys.iter_mut() {
                 let position = *key as Position;
                 *key = self.pack(position as usize + depth, words_per_key) << Position::BITS | Key::from(position);

@@ -1,15 +1,15 @@
 //! Positions of words, sorted by the words from there to the end of the phrase.
 
 use std::cmp::Ordering;
-use std::hint::black_box;
 use std::ops::Range;
 
-use super::segment::{END, Position};
+use super::segment::{END, Position, prefetch};
 use super::vocabulary::{Span, Token, gallop, partition_point};
 
 /// Every so many suffixes, one has a signpost.
 const STRIDE: usize = 16;
 const SIGNPOST_WORDS: usize = 4;
+const PROBES: usize = 8;
 
 /// A search is bound by trips to memory. The first word takes one, and signposts spare most of those for the next few.
 pub(super) struct Suffixes {
@@ -42,6 +42,13 @@ impl Suffixes {
         self.narrow(tokens, 0..self.positions.len(), 0, pattern)
     }
 
+    /// Prepares for searches that start with these words.
+    pub fn prefetch_words<'a>(&self, tokens: &[Token], words: impl Iterator<Item = &'a Span> + Clone) {
+        let firsts = words.map(|span| self.before[span.start as usize] as usize).filter(|&at| at < self.positions.len());
+        prefetch(&self.positions, firsts.clone());
+        prefetch(tokens, firsts.map(|at| self.positions[at] as usize));
+    }
+
     /// Of suffixes that share their first `depth` words, those that go on with `pattern`.
     pub fn narrow(&self, tokens: &[Token], within: Range<usize>, depth: usize, pattern: &[Span]) -> Range<usize> {
         let Some((first, rest)) = pattern.split_first() else { return within };
@@ -58,15 +65,23 @@ impl Suffixes {
             }
         };
         let signposts = within.start.div_ceil(STRIDE)..within.end.div_ceil(STRIDE);
-        let first_match = partition_point(signposts.clone(), |number| at_signpost(number).is_lt());
+        let mut near = signposts.clone();
+        while near.len() > 2 * PROBES {
+            let step = near.len() / PROBES;
+            let probe = |number: usize| near.start + number * step;
+            prefetch(self.signposts.as_flattened(), (1..PROBES).map(|number| probe(number) * SIGNPOST_WORDS));
+            let past = partition_point(1..PROBES, |number| at_signpost(probe(number)).is_lt());
+            near = probe(past - 1)..if past < PROBES { probe(past) } else { near.end };
+        }
+        prefetch(self.signposts.as_flattened(), near.clone().step_by(4).map(|number| number * SIGNPOST_WORDS));
+        let first_match = partition_point(near, |number| at_signpost(number).is_lt());
         let past_matches = gallop(first_match..signposts.end, |number| at_signpost(number).is_le());
 
         let [low, high] = [first_match, past_matches].map(|signpost| {
             (signpost * STRIDE).saturating_sub(STRIDE - 1).max(within.start)..(signpost * STRIDE).min(within.end)
         });
-        // Loads that do not depend on each other overlap, so fetching all costs less than the few that a search makes.
         let nearby = self.positions[low.clone()].iter().chain(&self.positions[high.clone()]);
-        black_box(nearby.fold(0, |sum, &position| sum ^ tokens[position as usize + depth]));
+        prefetch(tokens, nearby.map(|&position| position as usize + depth));
         partition_point(low, |at| at_suffix(at).is_lt())..partition_point(high, |at| at_suffix(at).is_le())
     }
 }

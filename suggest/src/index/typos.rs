@@ -84,6 +84,10 @@ impl Walk<'_, '_> {
     /// Goes on within `suffixes`, whose first `depth` words account for the query up to `cursor`.
     fn visit(&mut self, suffixes: Range<usize>, depth: usize, cursor: Cursor) {
         let readings = self.typos.readings(cursor);
+        if depth == 0 {
+            let (sorted, tokens) = (self.typos.segment.suffixes(self.place), &self.typos.segment.tokens);
+            sorted.prefetch_words(tokens, readings.whole.iter().map(|(span, _)| span));
+        }
         self.each_borne_out(
             suffixes.clone(),
             depth,

@@ -1,7 +1,10 @@
 //! The words of a segment, and the ways in which each is written.
 
+use std::hash::BuildHasher;
 use std::ops::Range;
 
+use foldhash::fast::RandomState;
+use hashbrown::HashTable;
 use smallvec::SmallVec;
 
 use crate::Query;
@@ -29,6 +32,21 @@ pub(super) struct Vocabulary {
     first_tokens: Vec<Token>,
     /// The [`sort_key`] of each word.
     keys: Vec<u64>,
+    /// For each pair of bytes, how many words start with an earlier pair.
+    before_pair: Vec<u32>,
+    /// The words that their key spells in full, by that key.
+    short_words: HashTable<u32>,
+    hasher: RandomState,
+    /// Each token as shown, padded to [`SLOT`] bytes of which the last is its length. A longer one has [`TOO_LONG`].
+    slots: String,
+}
+
+const PAIRS: usize = 1 << 16;
+const SLOT: usize = 16;
+const TOO_LONG: u8 = SLOT as u8;
+
+fn pair(key: u64) -> usize {
+    (key >> 48) as usize
 }
 
 pub(super) fn spelling(spellings: &Strings, token: Token) -> Spelling<'_> {
@@ -41,9 +59,25 @@ impl Vocabulary {
         let count = (spellings.len() / 3) as Token;
         let folded = |token: Token| spellings.get(3 * token as usize);
         let mut first_tokens: Vec<Token> = (0..count).filter(|&t| t == 0 || folded(t) != folded(t - 1)).collect();
-        let keys = first_tokens.iter().map(|&token| sort_key(folded(token))).collect();
+        let keys: Vec<_> = first_tokens.iter().map(|&token| sort_key(folded(token))).collect();
         first_tokens.push(count);
-        Self { spellings, first_tokens, keys }
+
+        let mut before_pair = Vec::with_capacity(PAIRS + 1);
+        for (word, pair) in keys.iter().map(|&key| pair(key)).chain([PAIRS]).enumerate() {
+            before_pair.resize(pair + 1, word as u32);
+        }
+        let (mut short_words, hasher) = (HashTable::with_capacity(keys.len()), RandomState::default());
+        let hash = |&word: &u32| hasher.hash_one(keys[word as usize]);
+        for word in (0..keys.len() as u32).filter(|&word| keys[word as usize] as u8 == 0) {
+            short_words.insert_unique(hash(&word), word, hash);
+        }
+        let mut slots = String::with_capacity(count as usize * SLOT);
+        for [_, _, shown] in (0..count).map(|token| spelling(&spellings, token)) {
+            let (text, len) = if shown.len() < SLOT { (shown, shown.len() as u8) } else { ("", TOO_LONG) };
+            slots.push_str(text);
+            slots.extend(std::iter::repeat_n(char::from(len), SLOT - text.len()));
+        }
+        Self { spellings, first_tokens, keys, before_pair, short_words, hasher, slots }
     }
 
     pub fn spellings(&self) -> &Strings {
@@ -64,6 +98,20 @@ impl Vocabulary {
         self.spellings.get(3 * token as usize + 2)
     }
 
+    /// Adds [`Self::shown`] to `out`. Copying a whole slot takes one trip to memory, and no branch on its length.
+    #[inline]
+    pub fn write(&self, token: Token, out: &mut String) {
+        let slot = &self.slots[token as usize * SLOT..][..SLOT];
+        match slot.as_bytes()[SLOT - 1] {
+            TOO_LONG => out.push_str(self.shown(token)),
+            len => {
+                let end = out.len() + usize::from(len);
+                out.push_str(slot);
+                out.truncate(end);
+            }
+        }
+    }
+
     /// The tokens that match each word of a query, unless some word has none.
     pub fn pattern(&self, query: &Query) -> Option<Pattern> {
         query.words().map(|typed| self.matching(typed)).collect()
@@ -74,10 +122,23 @@ impl Vocabulary {
         if typed.open { self.with_prefix(typed.word.folded) } else { self.exactly(typed.word.folded) }
     }
 
+    /// Whether some token is this word with these very marks.
+    pub fn has_spelling(&self, word: Word) -> bool {
+        self.exactly(word.folded).is_some_and(|span| {
+            let marked = |token: usize| self.word(token as Token).marked;
+            let token = partition_point(span.start as usize..span.end as usize, |token| marked(token) < word.marked);
+            token < span.end as usize && marked(token) == word.marked
+        })
+    }
+
     pub fn exactly(&self, folded: &str) -> Option<Span> {
-        let (word, key) = (self.first_from(folded), sort_key(folded));
-        let found = self.keys.get(word) == Some(&key) && (folded.len() < 8 || self.folded(word) == folded);
-        found.then(|| self.span(word..word + 1))
+        let word = if folded.len() < 8 {
+            let key = sort_key(folded);
+            *self.short_words.find(self.hasher.hash_one(key), |&word| self.keys[word as usize] == key)? as usize
+        } else {
+            Some(self.first_from(folded)).filter(|&word| word < self.keys.len() && self.folded(word) == folded)?
+        };
+        Some(self.span(word..word + 1))
     }
 
     fn with_prefix(&self, prefix: &str) -> Option<Span> {
@@ -93,11 +154,16 @@ impl Vocabulary {
     /// The first word that does not sort before `folded`.
     fn first_from(&self, folded: &str) -> usize {
         let key = sort_key(folded);
-        let start = self.keys.partition_point(|&other| other < key);
+        let near = self.with_pairs(pair(key)..pair(key) + 1);
+        let start = near.start + self.keys[near].partition_point(|&other| other < key);
         if folded.len() <= 8 {
             return start;
         }
         gallop(start..self.keys.len(), |word| self.keys[word] == key && self.folded(word) < folded)
+    }
+
+    fn with_pairs(&self, pairs: Range<usize>) -> Range<usize> {
+        self.before_pair[pairs.start] as usize..self.before_pair[pairs.end] as usize
     }
 
     pub fn span(&self, words: Range<usize>) -> Span {
@@ -131,19 +197,25 @@ impl Vocabulary {
         }
     }
 
-    /// Of words that share their first `offset` bytes, those that go on with `byte`.
+    /// Of some words that share their first `offset` bytes, those that go on with `byte`.
     pub fn going_on_with(&self, words: Range<usize>, offset: usize, byte: u8) -> Range<usize> {
-        if offset >= 8 {
-            let start = partition_point(words.clone(), |word| self.byte(word, offset) < byte);
-            return start..gallop(start..words.end, |word| self.byte(word, offset) == byte);
-        }
         let byte_of = |key: u64| (key >> (56 - 8 * offset)) as u8;
-        let start = words.start + self.keys[words.clone()].partition_point(|&key| byte_of(key) < byte);
-        match &self.keys[start..words.end] {
-            rest @ [first, ..] if byte_of(*first) == byte => {
-                start..start + rest.partition_point(|&key| byte_of(key) == byte)
+        match offset {
+            0 => self.with_pairs(usize::from(byte) << 8..(usize::from(byte) + 1) << 8),
+            1 => {
+                let pair = pair(self.keys[words.start]) & 0xFF00 | usize::from(byte);
+                self.with_pairs(pair..pair + 1)
             }
-            _ => start..start,
+            2..8 => {
+                let keys = &self.keys[words.clone()];
+                let skipped = if byte_of(keys[0]) < byte { keys.partition_point(|&key| byte_of(key) < byte) } else { 0 };
+                let start = words.start + skipped;
+                start..gallop(start..words.end, |word| byte_of(self.keys[word]) == byte)
+            }
+            _ => {
+                let start = partition_point(words.clone(), |word| self.byte(word, offset) < byte);
+                start..gallop(start..words.end, |word| self.byte(word, offset) == byte)
+            }
         }
     }
 }

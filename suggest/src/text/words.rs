@@ -90,7 +90,9 @@ impl Words {
 
     pub fn read(&mut self, text: &str) {
         self.letters.read(text);
-        self.letters.settle_tones();
+        if !text.is_ascii() {
+            self.letters.settle_tones();
+        }
         self.spell();
     }
 
