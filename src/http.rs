@@ -107,6 +107,8 @@ async fn serve_connections(
     let routes = TowerToHyperService::new(routes.route("/healthz", get("ok")).with_state(()));
     let mut http = http1::Builder::new();
     http.timer(TokioTimer::new()).header_read_timeout(IDLE).max_buf_size(MAX_HEAD_BYTES);
+    // Copying a small reply behind its head costs less than a write of two parts.
+    http.writev(false);
     let connections = GracefulShutdown::new();
     let accept = async {
         loop {

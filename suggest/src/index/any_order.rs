@@ -3,8 +3,8 @@
 use std::ops::Range;
 
 use super::mask::Mask;
-use super::segment::{END, Position, Segment, Stored, prefetch};
 use super::readings::unite;
+use super::segment::{END, Position, Segment, Stored};
 use super::vocabulary::{Span, Token};
 use crate::order::Place;
 
@@ -63,7 +63,7 @@ impl<'a> AnyOrder<'a> {
         }
         round.retain(|&position| position >= read);
         for some in round.chunks(64) {
-            prefetch(&self.segment.tokens, some.iter().map(|&at| at as usize));
+            self.segment.prefetch_around(some);
             for &at in some {
                 if self.may_match(at) && self.has_every_word(self.segment.phrase_around(at)) {
                     self.found.push(at);

@@ -11,7 +11,9 @@ use crate::order::Candidate;
 use crate::{Blocklist, Family, Folded, Phrase};
 
 /// Each layer is at least this many times the size of the next. So there are few, and a phrase is seldom merged.
-const GROWTH: usize = 3;
+const GROWTH: usize = 8;
+/// Less for the largest, since merging that doubles the memory. A rebuild is due before it comes to that.
+const GROWTH_OF_LARGEST: usize = 3;
 /// A layer with under one part in this many of the phrases is cheaper to merge at each change than to search at each
 /// query.
 const SLIVER: usize = 512;
@@ -143,7 +145,8 @@ fn layers_to_keep(layers: &[Layer], added: usize) -> usize {
     let sliver = layers.first().map_or(0, |largest| largest.len / SLIVER);
     let mut kept = layers.iter().position(Layer::is_mostly_gone).unwrap_or(layers.len());
     let mut merged = added + layers[kept..].iter().map(|layer| layer.len).sum::<usize>();
-    while merged > 0 && kept > 0 && layers[kept - 1].len < sliver.max(GROWTH * merged) {
+    let growth = |layer| if layer == 0 { GROWTH_OF_LARGEST } else { GROWTH };
+    while merged > 0 && kept > 0 && layers[kept - 1].len < sliver.max(growth(kept - 1) * merged) {
         kept -= 1;
         merged += layers[kept].len;
     }

@@ -6,7 +6,7 @@ use std::sync::Arc;
 use smallvec::SmallVec;
 
 use super::minima::Minima;
-use super::segment::{Position, Segment, Stored, prefetch};
+use super::segment::{Position, Segment, Stored};
 use crate::MAX_SUGGESTIONS;
 use crate::order::Place;
 
@@ -52,7 +52,13 @@ impl Mask {
     }
 
     /// The `count` most popular of the visible positions in some ranges of suffixes, in no order.
-    pub fn lowest(&self, segment: &Segment, place: Place, ranges: &[Range<usize>], count: usize) -> impl Iterator<Item = Position> {
+    pub fn lowest(
+        &self,
+        segment: &Segment,
+        place: Place,
+        ranges: &[Range<usize>],
+        count: usize,
+    ) -> impl Iterator<Item = Position> {
         self.minima[place as usize].lowest(&segment.suffixes(place).positions, ranges, count, |at| !self.shows(at))
     }
 
@@ -78,7 +84,7 @@ impl Best<'_> {
         self.wanted = MAX_SUGGESTIONS.max(self.wanted * GROWTH);
         self.drawn = self.mask.lowest(self.segment, self.place, &self.ranges, self.wanted).collect();
         self.drawn.sort_unstable();
-        prefetch(&self.segment.tokens, self.drawn[self.given..].iter().map(|&at| at as usize));
+        self.segment.prefetch_around(&self.drawn[self.given..]);
     }
 }
 

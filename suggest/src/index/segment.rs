@@ -71,6 +71,14 @@ impl Segment {
         self.suffixes(place).find(&self.tokens, pattern)
     }
 
+    /// Prepares to read the phrases at these positions, which may reach into the cache lines beside them.
+    pub fn prefetch_around(&self, positions: &[Position]) {
+        const REACH: usize = 6;
+        let ends =
+            |&at: &Position| [(at as usize).saturating_sub(REACH), (at as usize + REACH).min(self.tokens.len() - 1)];
+        prefetch(&self.tokens, positions.iter().flat_map(ends));
+    }
+
     pub fn phrase_at(&self, start: Position) -> Stored<'_> {
         Stored { segment: self, start }
     }

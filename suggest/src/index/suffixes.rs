@@ -44,7 +44,8 @@ impl Suffixes {
 
     /// Prepares for searches that start with these words.
     pub fn prefetch_words<'a>(&self, tokens: &[Token], words: impl Iterator<Item = &'a Span> + Clone) {
-        let firsts = words.map(|span| self.before[span.start as usize] as usize).filter(|&at| at < self.positions.len());
+        let firsts =
+            words.map(|span| self.before[span.start as usize] as usize).filter(|&at| at < self.positions.len());
         prefetch(&self.positions, firsts.clone());
         prefetch(tokens, firsts.map(|at| self.positions[at] as usize));
     }

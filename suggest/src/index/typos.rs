@@ -22,12 +22,16 @@ const NARROWINGS: usize = 4_000;
 /// A second typo must come after this many characters. Two at the very start would lead almost anywhere.
 const SECOND_TYPO_FROM: usize = 3;
 
+/// When so many ways have led to a cursor, it pays to sift its readings once for all that follow.
+const VISITS_BEFORE_SIFTING: usize = 4;
+
 pub(super) struct Typos<'a> {
     segment: &'a Segment,
     start: Cursor,
     reader: Reader<'a>,
-    /// Many readings of one word lead to the same cursor.
-    read: HashMap<Cursor, Rc<Readings>>,
+    has_inside: bool,
+    /// Many readings of one word lead to the same cursor, and this counts how many have.
+    read: HashMap<Cursor, (Rc<Readings>, usize)>,
 }
 
 impl<'a> Typos<'a> {
@@ -39,7 +43,13 @@ impl<'a> Typos<'a> {
         let earliest = if typos > 1 { SECOND_TYPO_FROM } else { 0 };
         let last_typo_from = last_typo_from(segment, query, has_inside).max(earliest);
         let reader = Reader { vocabulary: &segment.vocabulary, typed, last_typo_from, budget: STEPS };
-        Some(Self { segment, start: Cursor { at: 0, carried: None, typos }, reader, read: HashMap::default() })
+        Some(Self {
+            segment,
+            start: Cursor { at: 0, carried: None, typos },
+            reader,
+            has_inside,
+            read: HashMap::default(),
+        })
     }
 
     /// The ranges of suffixes that match. They do not overlap.
@@ -51,8 +61,37 @@ impl<'a> Typos<'a> {
         walk.found
     }
 
+    fn known(&mut self, cursor: Cursor) -> &mut (Rc<Readings>, usize) {
+        self.read.entry(cursor).or_insert_with(|| (Rc::new(self.reader.read(cursor)), 0))
+    }
+
     fn readings(&mut self, cursor: Cursor) -> Rc<Readings> {
-        Rc::clone(self.read.entry(cursor).or_insert_with(|| Rc::new(self.reader.read(cursor))))
+        let (readings, visits) = self.known(cursor);
+        *visits += 1;
+        let mut readings = Rc::clone(readings);
+        // The first word's cursor has only a visit for each place, so these are later words.
+        if *visits == VISITS_BEFORE_SIFTING && self.has_inside {
+            let whole = readings.whole.iter().filter(|(span, next)| self.may_occur_inside(span, *next));
+            readings = Rc::new(Readings { whole: whole.cloned().collect(), last: readings.last.clone() });
+            self.known(cursor).0 = Rc::clone(&readings);
+        }
+        readings
+    }
+
+    /// With no typo left there is one way to go on, so one search tells whether any phrase does.
+    fn may_occur_inside(&mut self, word: &Span, mut next: Cursor) -> bool {
+        let mut tail = Pattern::from_iter([word.clone()]);
+        while next.typos == 0 {
+            let readings = &self.known(next).0;
+            if let Some(last) = readings.last.first() {
+                tail.push(last.clone());
+                return !self.segment.find(Place::Inside, &tail).is_empty();
+            }
+            let Some((word, further)) = readings.whole.first() else { return false };
+            tail.push(word.clone());
+            next = *further;
+        }
+        true
     }
 }
 

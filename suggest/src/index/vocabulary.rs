@@ -208,7 +208,8 @@ impl Vocabulary {
             }
             2..8 => {
                 let keys = &self.keys[words.clone()];
-                let skipped = if byte_of(keys[0]) < byte { keys.partition_point(|&key| byte_of(key) < byte) } else { 0 };
+                let skipped =
+                    if byte_of(keys[0]) < byte { keys.partition_point(|&key| byte_of(key) < byte) } else { 0 };
                 let start = words.start + skipped;
                 start..gallop(start..words.end, |word| byte_of(self.keys[word]) == byte)
             }
