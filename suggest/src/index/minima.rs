@@ -118,3 +118,38 @@ fn keep_lowest(nodes: &mut Vec<Node>, count: usize) -> Option<Node> {
     nodes.truncate(count);
     last
 }
+
+#[cfg(test)]
+mod tests {
+    use proptest::prelude::*;
+    use proptest::test_runner::{Config, RngSeed};
+
+    use super::*;
+
+    /// Enough for three levels above the positions.
+    const POSITIONS: usize = 9000;
+
+    proptest! {
+        #![proptest_config(Config { cases: 64, rng_seed: RngSeed::Fixed(1), failure_persistence: None, ..Config::default() })]
+
+        #[test]
+        fn the_lowest_equal_those_of_a_sort(
+            positions in Just(Vec::from_iter(0..POSITIONS as Position)).prop_shuffle(),
+            cuts in proptest::collection::btree_set(0..=POSITIONS, 2..9),
+            hidden_below in 0..POSITIONS as Position,
+            count in prop_oneof![1..20_usize, 1..POSITIONS],
+        ) {
+            let ranges: Vec<_> = Vec::from_iter(cuts).chunks_exact(2).map(|ends| ends[0]..ends[1]).collect();
+            let is_hidden = |position| position < hidden_below && position % 50 != 0;
+            let minima = Minima::new(&positions).without(&positions, is_hidden);
+            let mut found: Vec<_> = minima.lowest(&positions, &ranges, count, is_hidden).collect();
+            found.sort();
+
+            let mut expected: Vec<_> = ranges.into_iter().flat_map(|range| positions[range].to_vec()).collect();
+            expected.retain(|&position| !is_hidden(position));
+            expected.sort();
+            expected.truncate(count);
+            prop_assert_eq!(found, expected);
+        }
+    }
+}

@@ -124,3 +124,37 @@ fn settings_turn_features_off() {
     assert_eq!(finds(IndexSettings { any_word_order: false, ..all() }), [true, false, true]);
     assert_eq!(finds(IndexSettings { typo_tolerance: false, ..all() }), [true, true, false]);
 }
+
+#[test]
+fn words_of_every_length_come_back_whole() {
+    for length in 1..40 {
+        let word: String =
+            "ab".chars().chain("ệx".chars().cycle().take(length / 4)).chain("z".repeat(length % 4).chars()).collect();
+        let phrase = format!("{word} {word}");
+        assert_eq!(top(&index(&[(&phrase, 1.0)]), &format!("{word} a")), [phrase]);
+    }
+}
+
+#[test]
+fn two_typos_are_found_among_more_pairs_of_near_words_than_could_be_tried() {
+    let near = |word: &'static str| {
+        (0..word.len()).flat_map(move |at| ('a'..='w').map(move |c| format!("{}{c}{}", &word[..at], &word[at + 1..])))
+    };
+    let mut phrases: Vec<_> = near("xyzx").flat_map(|a| near("zyxz").map(move |b| format!("{a} {b} other"))).collect();
+    phrases.extend(["xyzw zyxw tail end", "rest xyzx zyxz more", "a tail end"].map(String::from));
+    let index = index(&phrases.iter().map(|phrase| (phrase.as_str(), 1.0)).collect::<Vec<_>>());
+    assert_eq!(top(&index, "xyzx zyxz tail e"), ["xyzw zyxw tail end"]);
+}
+
+#[test]
+fn words_in_any_order_are_found_in_each_round_of_candidates() {
+    let mut phrases: Vec<_> = (0..8000).flat_map(|n| [format!("red {n}"), format!("{n} shirt")]).collect();
+    let wanted = [3, 300, 3000, 15_000].map(|rank| {
+        phrases[rank] = format!("red {rank} shirt");
+        phrases[rank].clone()
+    });
+    let index = index(
+        &phrases.iter().zip(0..).map(|(phrase, rank)| (phrase.as_str(), 1e6 - f64::from(rank))).collect::<Vec<_>>(),
+    );
+    assert_eq!(top(&index, "shirt red"), wanted);
+}
