@@ -22,7 +22,7 @@ crd:
 # A tracing filter, such as debug.
 logLevel: info
 
-# The requests suit 500 indexes. Polling takes about 70m more for each 1,000 of their pods.
+# The requests suit 500 indexes. Polling their pods takes more CPU.
 resources:
   requests:
     cpu: 50m

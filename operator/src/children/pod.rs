@@ -150,8 +150,9 @@ fn resources(template: &mut PodTemplateSpec) -> &mut ResourceRequirements {
 
 fn request_defaults(resources: &mut ResourceRequirements, component: Component) {
     let (cpu, memory) = match component {
-        Component::Server | Component::Build => ("100m", "256Mi"),
-        Component::Aggregator => ("50m", "128Mi"),
+        Component::Server => ("100m", "256Mi"),
+        Component::Build => ("100m", "320Mi"),
+        Component::Aggregator => ("50m", "256Mi"),
         Component::Redis => ("25m", "64Mi"),
     };
     for (name, amount) in [("cpu", cpu), ("memory", memory)] {

@@ -100,9 +100,13 @@ impl Pass<'_> {
         };
 
         let until = |wake: Timestamp| Duration::try_from(wake.duration_since(Timestamp::now())).unwrap_or_default();
-        let planned = plan.wake.map_or(Duration::MAX, until);
-        let wait = next_pass(planned, !plan.directives.is_empty(), &observed.refusals, &refusals);
-        self.context.memory.update(&self.id, |notes| notes.note_refusals(index.stamp(), refusals, now));
+        let planned = plan.wake.map(until);
+        let wait =
+            next_pass(planned.unwrap_or(Duration::MAX), !plan.directives.is_empty(), &observed.refusals, &refusals);
+        self.context.memory.update(&self.id, |notes| {
+            notes.note_refusals(index.stamp(), refusals, now);
+            notes.ticket.urge_after(planned);
+        });
         Ok(Action::requeue(wait))
     }
 

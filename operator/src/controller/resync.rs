@@ -24,7 +24,11 @@ pub async fn run(memory: &Memory, due: UnboundedSender<IndexId>) {
     }
 }
 
+/// None while passes queue, since each of those has a better reason.
 fn take_most_overdue(memory: &Memory, now: Instant) -> Option<IndexId> {
+    if !memory.collect(|_, notes| notes.ticket.is_waiting().then_some(())).is_empty() {
+        return None;
+    }
     let overdue = memory.collect(|_, notes| notes.resync_at.filter(|&time| time <= now));
     let (index, _) = overdue.into_iter().min_by_key(|&(_, time)| time)?;
     memory.update_known(&index, |notes| notes.resync_at = None);

@@ -1,13 +1,14 @@
-//! Says when a pass may begin, so that an edit or a surge does not wait for routine passes over all other indexes.
+//! Says when a pass may begin, so that an edit, a surge or a sale does not wait for routine passes over all other indexes.
 //!
 //! kube's own queue is first come, first served. So it starts every pass at once, and they wait here.
 
 use std::time::Duration;
 
 use api::IndexId;
+use futures::future::OptionFuture;
 use tokio::{
     sync::{Semaphore, SemaphorePermit},
-    time::timeout,
+    time::{Instant, sleep_until, timeout},
 };
 use tokio_util::sync::CancellationToken;
 
@@ -31,12 +32,18 @@ pub struct Turns {
 pub struct Ticket {
     is_waiting: bool,
     urgency: CancellationToken,
+    urgent_from: Option<Instant>,
 }
 
 impl Ticket {
     /// Moves the next pass to the urgent lane, whether it is already waiting or not.
     pub fn urge(&self) {
         self.urgency.cancel();
+    }
+
+    /// The same from the time for which the last pass has planned something, if it has.
+    pub fn urge_after(&mut self, wait: Option<Duration>) {
+        self.urgent_from = wait.and_then(|wait| Instant::now().checked_add(wait));
     }
 
     /// A pass that has not begun will see every change so far, and needs no further trigger.
@@ -48,13 +55,15 @@ impl Ticket {
 impl Turns {
     /// `pass` is made only when its turn has come, because its future is large.
     pub async fn take<F: Future>(&self, memory: &Memory, index: &IndexId, pass: impl FnOnce() -> F) -> F::Output {
-        let urgency = memory.update(index, |notes| {
+        let (urgency, urgent_from) = memory.update(index, |notes| {
             notes.ticket.is_waiting = true;
-            notes.ticket.urgency.clone()
+            (notes.ticket.urgency.clone(), notes.ticket.urgent_from)
         });
-        let [_place, busy] = match urgency.run_until_cancelled(self.routine.enter()).await {
-            Some(permits) => permits,
-            None => self.urgent.enter().await,
+        let [_place, busy] = tokio::select! {
+            biased;
+            () = urgency.cancelled() => self.urgent.enter().await,
+            Some(()) = OptionFuture::from(urgent_from.map(sleep_until)) => self.urgent.enter().await,
+            permits = self.routine.enter() => permits,
         };
         memory.update(index, |notes| notes.ticket = Ticket::default());
         let mut pass = Box::pin(pass());
@@ -86,7 +95,7 @@ impl Lane {
 #[cfg(test)]
 mod tests {
     use futures::future::join_all;
-    use tokio::time::{Instant, sleep};
+    use tokio::time::sleep;
 
     use super::*;
 
@@ -114,6 +123,13 @@ mod tests {
         let (began, ()) = tokio::join!(beginnings(&memory, length), edit);
         assert_eq!(began[97..], [4800, 0, 150]);
         assert_eq!(beginnings(&memory, length).await[97..], [4800, 4900, 4900]);
+    }
+
+    #[tokio::test(start_paused = true)]
+    async fn a_planned_pass_overtakes_the_others_at_its_time() {
+        let memory = Memory::default();
+        memory.update(&index(99), |notes| notes.ticket.urge_after(Some(Duration::from_millis(250))));
+        assert_eq!(beginnings(&memory, Duration::from_millis(100)).await[98..], [4900, 250]);
     }
 
     #[tokio::test(start_paused = true)]

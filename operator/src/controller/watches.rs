@@ -1,9 +1,9 @@
 //! Watches indexes, their children and Secrets. Only the indexes' names are kept.
 
-use std::fmt::Debug;
+use std::{fmt::Debug, sync::Arc};
 
 use api::IndexId;
-use futures::{Stream, StreamExt, future::ready, stream};
+use futures::{Stream, StreamExt, TryStreamExt, future::ready, stream};
 use k8s_openapi::api::{
     apps::v1::Deployment,
     batch::v1::Job,
@@ -16,7 +16,7 @@ use kube::{
     runtime::{
         WatchStreamExt,
         reflector::{self, Store},
-        watcher,
+        watcher::{self, Event, watcher},
     },
 };
 use serde::Deserialize;
@@ -56,7 +56,20 @@ pub fn indexes(client: &Client) -> (Store<Watched>, impl Stream<Item = watcher::
         let ObjectMeta { namespace, name, uid, generation, .. } = std::mem::take(&mut index.metadata);
         index.metadata = ObjectMeta { namespace, name, uid, generation, ..Default::default() };
     });
-    (store, changes.reflect(writer).applied_objects())
+    (store.clone(), once_stored(changes.reflect(writer), store))
+}
+
+/// A list reaches the store only when it is complete. Until then, the controller would take a new index for gone.
+fn once_stored(
+    events: impl Stream<Item = watcher::Result<Event<Watched>>>,
+    store: Store<Watched>,
+) -> impl Stream<Item = watcher::Result<Watched>> {
+    let changed = move |event| match event {
+        Event::Apply(index) => vec![index],
+        Event::InitDone => store.state().into_iter().map(Arc::unwrap_or_clone).collect(),
+        Event::Init | Event::InitApply(_) | Event::Delete(_) => Vec::new(),
+    };
+    events.map_ok(changed).map_ok(|indexes| stream::iter(indexes).map(Ok)).try_flatten()
 }
 
 /// The index of each child that changes.
@@ -99,6 +112,17 @@ mod tests {
     use serde_json::json;
 
     use super::*;
+
+    #[tokio::test]
+    async fn a_listed_index_triggers_only_once_it_is_in_the_store() {
+        let index = |name| serde_json::from_value::<Watched>(json!({"metadata": {"name": name}})).unwrap();
+        let list = |name| [Event::Init, Event::InitApply(index(name)), Event::InitDone];
+        let events = list("old").into_iter().chain(list("new")).chain([Event::Apply(index("later"))]);
+        let (store, writer) = reflector::store();
+        let triggers = once_stored(stream::iter(events.map(Ok)).reflect(writer), store.clone());
+        let found = triggers.map(|it| store.get(&reflector::ObjectRef::from_obj(&it.unwrap())).unwrap().name_any());
+        assert_eq!(found.collect::<Vec<_>>().await, ["old", "new", "later"]);
+    }
 
     #[test]
     fn an_edit_is_told_from_a_new_index_whatever_the_spec_holds() {
