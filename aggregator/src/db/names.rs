@@ -63,7 +63,7 @@ impl Database {
             let mut deltas = Deltas::default();
             products.iter().for_each(|(_, product)| deltas.add_name(product, length, 1));
             // Not logged: no version that uses this length has been read yet.
-            self.write_deltas(&tx, &delta_rows(deltas)).await?;
+            self.write_deltas(&tx, &delta_rows(&tx, deltas).await?).await?;
             let place = products.get(DERIVED_AT_ONCE - 1).map_or(&ALL_DERIVED[..], |(key, _)| key);
             self.set_place(&tx, length, place).await?;
             tx.commit().await?;

@@ -36,16 +36,16 @@ impl Database {
         }
 
         let lengths = self.name_lengths(tx).await?;
-        let changes = events.into_iter().zip(&before).map(|((key, _, new), old)| (key, old.as_ref(), new));
-        // The text rules take a while over a large batch, and must not hold up other tasks.
-        let rows = block_in_place(|| {
-            let mut deltas = Deltas::default();
-            for (key, old, new) in changes.filter(|(_, old, new)| old != new) {
+        let changes = events.into_iter().zip(&before);
+        let mut deltas = Deltas::default();
+        compute(tx, changes, |((key, _, new), old)| {
+            if old.as_ref() != new {
                 let derived = lengths.iter().filter(|it| key[..] <= it.derived_through[..]).map(|it| it.length);
-                deltas.replace(old, new, &derived.collect::<Vec<_>>());
+                deltas.replace(old.as_ref(), new, &derived.collect::<Vec<_>>());
             }
-            delta_rows(deltas)
-        });
+        })
+        .await?;
+        let rows = delta_rows(tx, deltas).await?;
         self.write_deltas(tx, &rows).await?;
         self.log(tx, rows.iter().map(|row| &row.spelling.folded)).await
     }
@@ -110,14 +110,29 @@ pub(super) struct DeltaRow<'a> {
     products: i64,
 }
 
-pub(super) fn delta_rows(deltas: Deltas<'_>) -> Vec<DeltaRow<'_>> {
-    let rows = deltas.changes().filter_map(|(source, text, delta)| {
+/// The text rules take a while over a large batch. They must neither hold up other tasks nor, on a pod that is short of
+/// CPU, leave the transaction idle until PostgreSQL ends it.
+async fn compute<T>(tx: &Transaction<'_>, items: impl Iterator<Item = T>, mut each: impl FnMut(T)) -> Result<()> {
+    let mut items = items.peekable();
+    loop {
+        block_in_place(|| items.by_ref().take(ROWS_AT_ONCE).for_each(&mut each));
+        if items.peek().is_none() {
+            return Ok(());
+        }
+        tx.batch_execute("SELECT").await?;
+    }
+}
+
+pub(super) async fn delta_rows<'a>(tx: &Transaction<'_>, deltas: Deltas<'a>) -> Result<Vec<DeltaRow<'a>>> {
+    let (changes, mut rows) = (Vec::from_iter(deltas.changes()), Vec::new());
+    compute(tx, changes.into_iter(), |(source, text, delta)| {
         let source = source.to_string();
-        Some(DeltaRow { spelling: Spelling::new(&source, text, delta.weight)?, source, products: delta.products })
-    });
-    let mut rows: Vec<_> = rows.collect();
+        let spelling = Spelling::new(&source, text, delta.weight);
+        rows.extend(spelling.map(|spelling| DeltaRow { spelling, source, products: delta.products }));
+    })
+    .await?;
     rows.sort_unstable_by_key(|row| row.spelling.key.family);
-    rows
+    Ok(rows)
 }
 
 fn key(id: &str) -> Key {
