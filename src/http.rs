@@ -17,11 +17,7 @@ use hyper::{
     server::conn::http1,
     service::{Service, service_fn},
 };
-use hyper_util::{
-    rt::{TokioIo, TokioTimer},
-    server::graceful::GracefulShutdown,
-    service::TowerToHyperService,
-};
+use hyper_util::{rt::TokioIo, server::graceful::GracefulShutdown, service::TowerToHyperService};
 use prometheus_client::{encoding::text::encode, registry::Registry};
 use tokio::{
     net::{TcpListener, TcpSocket},
@@ -29,6 +25,8 @@ use tokio::{
     time::{sleep, timeout},
 };
 use tokio_util::sync::CancellationToken;
+
+use crate::timer::ReusedTimer;
 
 /// How long a connection may wait for a request. Load balancers give up on theirs sooner, so they close first.
 const IDLE: Duration = Duration::from_secs(620);
@@ -106,7 +104,7 @@ async fn serve_connections(
     // `with_state` turns handlers into services once, rather than on each request.
     let routes = TowerToHyperService::new(routes.route("/healthz", get("ok")).with_state(()));
     let mut http = http1::Builder::new();
-    http.timer(TokioTimer::new()).header_read_timeout(IDLE).max_buf_size(MAX_HEAD_BYTES);
+    http.header_read_timeout(IDLE).max_buf_size(MAX_HEAD_BYTES);
     // Copying a small reply behind its head costs less than a write of two parts.
     http.writev(false);
     let connections = GracefulShutdown::new();
@@ -129,7 +127,8 @@ async fn serve_connections(
                     Ok::<_, std::convert::Infallible>(response)
                 }
             });
-            tokio::spawn(connections.watch(http.serve_connection(TokioIo::new(stream), service)));
+            let connection = http.timer(ReusedTimer::default()).serve_connection(TokioIo::new(stream), service);
+            tokio::spawn(connections.watch(connection));
         }
     };
     let lingered = async {

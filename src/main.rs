@@ -3,6 +3,7 @@
 mod http;
 mod pod;
 mod serve;
+mod timer;
 
 use std::io::{IsTerminal, stderr};
 

@@ -1,4 +1,4 @@
-//! Bare axum with a fixed reply: the most that a server on this HTTP stack could do.
+//! Bare axum with a fixed reply, served as its own examples are.
 
 use std::net::SocketAddr;
 

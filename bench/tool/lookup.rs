@@ -1,6 +1,7 @@
 //! One lookup in process, with the folding of its text. Prints a figure a line, as `label<TAB>value`.
 
 use std::{
+    collections::HashSet,
     fs::{self, File},
     hash::{DefaultHasher, Hash, Hasher},
     hint::black_box,
@@ -89,6 +90,8 @@ fn time_fallback(index: &Index, typed: &str) -> Option<Duration> {
 /// Gives new scores to about one phrase in 40, as a day of learning might.
 fn rescore(index: &Index, queries: &[&str], rng: &mut StdRng) -> usize {
     let found = queries.iter().filter_map(|typed| ask(index, typed).iter().next().map(str::to_owned));
+    let mut seen = HashSet::new();
+    let found = found.filter(|text| seen.insert(text.clone()));
     let family = |text: String| Family {
         key: Folded::new(&text),
         phrases: vec![Phrase { text, score: rng.random_range(1.0..1000.0), in_catalog: false }],

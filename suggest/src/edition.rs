@@ -1,4 +1,4 @@
-//! Tells one blocklist or list of promotions from every other, without comparing them.
+//! Tells one blocklist, list of promotions or state of an index from every other, without comparing them.
 
 use std::sync::atomic::{AtomicU64, Ordering};
 

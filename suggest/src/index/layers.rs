@@ -8,7 +8,7 @@ use super::segment::{Segment, Stored};
 use super::vocabulary::Token;
 use crate::family::PhraseRef;
 use crate::order::Candidate;
-use crate::{Blocklist, Family, Folded, Phrase};
+use crate::{Blocklist, Family, Folded, Phrase, edition};
 
 /// Each layer is at least this many times the size of the next. So there are few, and a phrase is seldom merged.
 const GROWTH: usize = 8;
@@ -70,11 +70,13 @@ pub(super) struct Layers {
     /// Largest first. A phrase is current in one of them only.
     pub all: Vec<Layer>,
     pub blocklist: Blocklist,
+    /// The same only for layers with the same phrases.
+    pub edition: u64,
 }
 
 impl Layers {
     pub fn new(segment: Segment) -> Self {
-        Self { all: vec![Layer::new(segment)], blocklist: Blocklist::default() }
+        Self { all: vec![Layer::new(segment)], blocklist: Blocklist::default(), edition: edition::next() }
     }
 
     pub fn len(&self) -> usize {
@@ -83,11 +85,12 @@ impl Layers {
 
     pub fn with_blocklist(&self, blocklist: &Blocklist) -> Self {
         if self.blocklist.edition() == blocklist.edition() {
-            return Self { all: self.all.clone(), blocklist: blocklist.clone() };
+            return Self { all: self.all.clone(), blocklist: blocklist.clone(), ..*self };
         }
         Self {
             all: self.all.iter().map(|layer| layer.with_blocklist(blocklist)).collect(),
             blocklist: blocklist.clone(),
+            ..*self
         }
     }
 
@@ -116,7 +119,7 @@ impl Layers {
         if !added.is_empty() || merged.iter().any(|layer| layer.len > 0) {
             all.push(Layer::new(build::segment(added, &merged, match_inside)).with_blocklist(&self.blocklist));
         }
-        Self { all, blocklist: self.blocklist.clone() }
+        Self { all, blocklist: self.blocklist.clone(), edition: edition::next() }
     }
 
     /// The largest segment.

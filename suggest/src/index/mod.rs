@@ -7,7 +7,9 @@
 //!
 //! A change hides the old phrase behind a [`mask`] and puts the new one in a small segment. [`layers`] keeps the
 //! segments few. Each batch of changes yields new layers that replace the old at once, so readers never wait.
+//! It also outdates the [`answers`] that were kept.
 
+mod answers;
 mod any_order;
 mod build;
 mod interleave;
@@ -31,6 +33,7 @@ use std::{fmt, io, thread};
 use api::IndexSettings;
 use arc_swap::ArcSwap;
 
+use self::answers::Answers;
 use self::layers::Layers;
 pub use self::promotions::Promotions;
 use self::search::View;
@@ -45,6 +48,7 @@ pub struct Index {
     layers: ArcSwap<Layers>,
     /// Held while new layers are derived, so that one writer cannot undo another. Readers never take it.
     writer: Mutex<()>,
+    answers: Answers,
 }
 
 impl Index {
@@ -53,7 +57,12 @@ impl Index {
     }
 
     fn from_segment(segment: Segment, settings: IndexSettings) -> Self {
-        Self { settings, layers: ArcSwap::from_pointee(Layers::new(segment)), writer: Mutex::default() }
+        Self {
+            settings,
+            layers: ArcSwap::from_pointee(Layers::new(segment)),
+            writer: Mutex::default(),
+            answers: Answers::default(),
+        }
     }
 
     /// The best phrases for a query: `limit` of them, and at most ten.
@@ -75,7 +84,8 @@ impl Index {
             settings: &self.settings,
             prepared: layers.blocklist.edition() == blocklist.edition(),
         };
-        order::suggest(&view, query, limit, blocklist, promotions)
+        let editions = [layers.edition, blocklist.edition(), promotions.edition()];
+        self.answers.get_or(query, limit, editions, || order::suggest(&view, query, limit, blocklist, promotions))
     }
 
     /// Replaces the phrases of each family, all at one instant. Of two families with one key, the later counts.
