@@ -19,6 +19,7 @@ use hyper::{
 };
 use hyper_util::{rt::TokioIo, server::graceful::GracefulShutdown, service::TowerToHyperService};
 use prometheus_client::{encoding::text::encode, registry::Registry};
+use server::Routes;
 use tokio::{
     net::{TcpListener, TcpSocket},
     signal::unix::{SignalKind, signal},
@@ -84,25 +85,30 @@ pub fn metrics_route(registry: Registry) -> Router {
     Router::new().route("/metrics", get(metrics))
 }
 
-/// Serves `routes` and `/healthz` until the shutdown has run its course.
-pub async fn serve(listener: TcpListener, routes: Router, shutdown: &Shutdown) {
+/// Adds `/healthz`, which every port has.
+pub fn with_health(routes: Router) -> Router {
+    // `with_state` turns handlers into services once, rather than on each request.
+    routes.route("/healthz", get("ok")).with_state(())
+}
+
+/// Serves `routes` until the shutdown has run its course.
+pub async fn serve(listener: TcpListener, routes: impl Routes, shutdown: &Shutdown) {
     serve_connections(listener, routes, shutdown, None).await;
 }
 
 /// The same behind a Service, which picks a pod only for a new connection. Clients are asked to reconnect every few
 /// seconds, or new pods would get none of their requests.
-pub async fn serve_balanced(listener: TcpListener, routes: Router, shutdown: &Shutdown) {
+pub async fn serve_balanced(listener: TcpListener, routes: impl Routes, shutdown: &Shutdown) {
     serve_connections(listener, routes, shutdown, Some(BALANCED_LIFETIME)).await;
 }
 
 async fn serve_connections(
     mut listener: TcpListener,
-    routes: Router,
+    routes: impl Routes,
     shutdown: &Shutdown,
     lifetime: Option<Range<Duration>>,
 ) {
-    // `with_state` turns handlers into services once, rather than on each request.
-    let routes = TowerToHyperService::new(routes.route("/healthz", get("ok")).with_state(()));
+    let routes = TowerToHyperService::new(routes);
     let mut http = http1::Builder::new();
     http.header_read_timeout(IDLE).max_buf_size(MAX_HEAD_BYTES);
     // Copying a small reply behind its head costs less than a write of two parts.
@@ -159,7 +165,9 @@ mod tests {
             let listener = TcpListener::bind("127.0.0.1:0").await.unwrap();
             let mut client = TcpStream::connect(listener.local_addr().unwrap()).await.unwrap();
             let shutdown = Shutdown { begun: CancellationToken::new(), linger: Duration::ZERO };
-            tokio::spawn(async move { serve_connections(listener, Router::new(), &shutdown, lifetime).await });
+            tokio::spawn(
+                async move { serve_connections(listener, with_health(Router::new()), &shutdown, lifetime).await },
+            );
 
             let mut reply = String::new();
             for _ in 0..10 {

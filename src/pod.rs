@@ -12,7 +12,7 @@ use axum::{Router, routing::get};
 use keyspace::{Keyspace, RedisAccess};
 use prometheus_client::registry::Registry;
 use serde::de::DeserializeOwned;
-use server::{Server, Siblings};
+use server::{Routes, Server, Siblings};
 
 use crate::http::{self, Shutdown};
 
@@ -52,9 +52,15 @@ fn everywhere(port: u16) -> SocketAddr {
 }
 
 impl Listeners {
-    async fn serve(&self, api: Router, operator: Router, registry: Registry, end: &Shutdown) -> anyhow::Result<()> {
+    async fn serve(
+        &self,
+        api: impl Routes,
+        operator: Router,
+        registry: Registry,
+        end: &Shutdown,
+    ) -> anyhow::Result<()> {
         let (public, internal) = (http::bind(self.listen).await?, http::bind(self.metrics_listen).await?);
-        let operator = operator.merge(http::metrics_route(registry));
+        let operator = http::with_health(operator.merge(http::metrics_route(registry)));
         tokio::join!(http::serve_balanced(public, api, end), http::serve(internal, operator, end));
         Ok(())
     }
@@ -65,7 +71,7 @@ pub async fn operator(options: OperatorOptions) -> anyhow::Result<()> {
     let (mut registry, shutdown) = (http::registry(), Shutdown::on_signal(Duration::ZERO)?);
     let controller =
         operator::run(operator::Options { image, redis_image, identity }, &mut registry, shutdown.begun.cancelled());
-    let routes = http::metrics_route(registry).route("/readyz", get("ok"));
+    let routes = http::with_health(http::metrics_route(registry).route("/readyz", get("ok")));
     let listener = http::bind(metrics_listen).await?;
     // After a signal the listener ends first, and the controller once it has handed over its lease.
     let served = async {
@@ -80,7 +86,7 @@ pub async fn server(listeners: Listeners) -> anyhow::Result<()> {
     let config: ServerConfig = config()?;
     let (mut registry, shutdown) = (http::registry(), Shutdown::on_signal(LINGER)?);
     let server = Server::new(&mut registry);
-    let routes = server.routes(&config.allowed_origins);
+    let routes = server.routes(&config.allowed_origins, http::with_health(Router::new()));
     let siblings = Siblings::new(config.siblings, &config.index, &redis_access()?);
     tokio::select! {
         () = server.follow(keyspace(&config.index)?, required(env::POD_NAME)?, &siblings) => Ok(()),
@@ -102,9 +108,10 @@ pub async fn aggregator(listeners: Listeners) -> anyhow::Result<()> {
         // It leaves its group while the listeners linger. What it has not committed by then is read again.
         aggregator.consume(kafka, shutdown.begun.clone());
     }
+    let routes = http::with_health(aggregator.routes(servers));
     tokio::select! {
         () = aggregator.run() => Ok(()),
-        served = listeners.serve(aggregator.routes(servers), aggregator.operator_routes(), registry, &shutdown) => served,
+        served = listeners.serve(routes, aggregator.operator_routes(), registry, &shutdown) => served,
     }
 }
 

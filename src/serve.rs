@@ -48,7 +48,7 @@ pub async fn run(options: Options) -> anyhow::Result<()> {
     let shutdown = Shutdown::on_signal(Duration::ZERO)?;
     let listener = http::bind(options.listen).await?;
     println!("Serving {phrases} phrases at http://{}/api/v1/autocomplete?q=", listener.local_addr()?);
-    http::serve(listener, server.routes(&[]).merge(http::metrics_route(registry)), &shutdown).await;
+    http::serve(listener, server.routes(&[], http::with_health(http::metrics_route(registry))), &shutdown).await;
     Ok(())
 }
 

@@ -13,6 +13,7 @@ use api::{REPORT_PATH, TRAFFIC_PATH};
 use axum::{Json, Router, extract, routing::get};
 use keyspace::{Keyspace, Lookup};
 use prometheus_client::registry::Registry;
+pub use routes::Routes;
 pub use siblings::Siblings;
 use suggest::{Blocklist, Index};
 
@@ -41,9 +42,9 @@ impl Server {
         follow::run(&self.state, &keyspace, pod, siblings).await;
     }
 
-    /// What shoppers and probes call.
-    pub fn routes(&self, allowed_origins: &[String]) -> Router {
-        routes::router(self.state.clone(), allowed_origins)
+    /// What shoppers and probes call, beside `others`.
+    pub fn routes(&self, allowed_origins: &[String], others: Router) -> impl Routes + use<> {
+        routes::routes(self.state.clone(), allowed_origins, others)
     }
 
     /// What the operator and the other servers call.

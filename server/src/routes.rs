@@ -1,6 +1,7 @@
 //! The read API.
 
 use std::{
+    convert::Infallible,
     sync::Arc,
     time::{Duration, Instant},
 };
@@ -11,32 +12,55 @@ use axum::{
     extract::{self, Request as HttpRequest},
     http::{HeaderName, HeaderValue, Method, StatusCode, header},
     response::{IntoResponse, Response},
-    routing::get,
+    routing::{get, get_service},
 };
+use futures::{FutureExt, future::Either};
+use hyper::body::Incoming;
 use keyspace::{Answer, Question};
 use serde::{Serialize, Serializer};
 use serde_json::json;
 use suggest::{Query, Suggestions};
+use tower::{Layer, Service, service_fn, util::option_layer};
 use tower_http::cors::{AllowOrigin, CorsLayer};
 
 use crate::{request::Request, state::State};
 
+const SUGGESTIONS: &str = "/api/v1/autocomplete";
 const INDEX_VERSION: HeaderName = HeaderName::from_static("x-index-version");
 const DEGRADED: HeaderName = HeaderName::from_static("x-degraded");
 /// How long a request may wait for Redis.
 const PATIENCE: Duration = Duration::from_millis(30);
 const LOADING: &str = "the index is still loading";
 
-pub fn router(state: Arc<State>, allowed_origins: &[String]) -> Router {
-    let mut suggestions = get(autocomplete);
-    if !allowed_origins.is_empty() {
-        suggestions = suggestions.layer(cors(allowed_origins));
-    }
-    Router::new()
-        .route("/api/v1/autocomplete", suggestions)
-        .route("/readyz", get(ready))
+/// What [`Server::routes`](crate::Server::routes) gives, and what a [`Router`] is too.
+pub trait Routes:
+    Service<HttpRequest<Incoming>, Response = Response, Error = Infallible, Future: Send> + Clone + Send + 'static
+{
+}
+
+impl<S> Routes for S where
+    S: Service<HttpRequest<Incoming>, Response = Response, Error = Infallible, Future: Send> + Clone + Send + 'static
+{
+}
+
+pub fn routes(state: Arc<State>, allowed_origins: &[String], others: Router) -> impl Routes + use<> {
+    let ready = get(ready).with_state(state.clone());
+    let suggest = move |request| autocomplete(state.clone(), request).map(Ok::<_, Infallible>);
+    let cors = (!allowed_origins.is_empty()).then(|| cors(allowed_origins));
+    let mut router: Router = others
+        .route(SUGGESTIONS, get_service(service_fn(suggest.clone())).layer(option_layer(cors.clone())))
+        .route("/readyz", ready)
         .fallback(async || refusal(StatusCode::NOT_FOUND, "no such path; try /api/v1/autocomplete?q=ao"))
-        .with_state(state)
+        .with_state(());
+    let mut suggestions = option_layer(cors).layer(service_fn(suggest));
+    // Nearly every request is this one, and the router would take a twentieth of its time.
+    service_fn(move |request: HttpRequest<Incoming>| {
+        if request.method() == Method::GET && request.uri().path() == SUGGESTIONS {
+            Either::Left(suggestions.call(request.map(|_| Body::empty())))
+        } else {
+            Either::Right(router.call(request))
+        }
+    })
 }
 
 fn cors(origins: &[String]) -> CorsLayer {
@@ -67,7 +91,7 @@ fn each_phrase<S: Serializer>(suggestions: &Suggestions, serializer: S) -> Resul
     serializer.collect_seq(suggestions.iter())
 }
 
-async fn autocomplete(extract::State(state): extract::State<Arc<State>>, http: HttpRequest) -> Response {
+async fn autocomplete(state: Arc<State>, http: HttpRequest) -> Response {
     let started = Instant::now();
     let metrics = &state.metrics;
     let request = match Request::parse(http.uri().query().unwrap_or_default()) {
