@@ -1,6 +1,7 @@
 //! The Redis layout of an index, read and write. Redis is disposable: everything here can be made again from
 //! PostgreSQL, and every reader notices what is missing.
 
+mod background;
 mod connection;
 mod keys;
 mod notices;
@@ -13,6 +14,7 @@ mod versions;
 use std::sync::Arc;
 
 use api::{IndexId, VersionId};
+pub use background::in_background;
 pub use connection::RedisAccess;
 pub use notices::{BlockedTerms, Found, Notice, Posted, PromotedPhrases, Route, TrialNotice};
 pub use replica::{Answer, Lookup, Question, Replica};

@@ -4,9 +4,8 @@ use std::{sync::Arc, time::Duration};
 
 use api::{Revision, VersionId};
 use suggest::{Blocklist, Family, Index, Promotions, Query, Suggestions};
-use tokio::task::spawn_blocking;
 
-use crate::{Keyspace, Result, SetReader, versions::Contents};
+use crate::{Keyspace, Result, SetReader, in_background, versions::Contents};
 
 /// Bounds what a replica that is far behind holds before it applies it.
 const BATCH_BYTES: usize = 4 << 20;
@@ -96,7 +95,7 @@ impl Replica {
         }
         if !batch.is_empty() {
             let index = index.clone();
-            spawn_blocking(move || index.apply(batch)).await.expect("a panic ends the process");
+            in_background(move || index.apply(batch)).await;
         }
         (self.revision, self.phrases) = (revision, index.len() as u64);
         Ok(finished)

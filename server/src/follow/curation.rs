@@ -2,7 +2,7 @@
 
 use std::sync::Arc;
 
-use keyspace::{Error, Keyspace, Lookup, Notice};
+use keyspace::{Error, Keyspace, Lookup, Notice, in_background};
 use suggest::Promotions;
 use tokio::{
     task::spawn_blocking,
@@ -57,7 +57,7 @@ async fn prepare_blocks(state: &State) {
             && !prepared.as_ref().is_some_and(|(a, b)| Arc::ptr_eq(a, &served) && Arc::ptr_eq(b, &blocklist))
         {
             prepared = Some((served, blocklist.clone()));
-            spawn_blocking(move || index.prepare(&blocklist)).await.expect("a panic ends the process");
+            in_background(move || index.prepare(&blocklist)).await;
         }
         sleep(POLL).await;
     }
