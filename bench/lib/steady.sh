@@ -12,14 +12,14 @@ measure_steady() {
   local priority=(chrt --fifo 1)
   "${priority[@]}" true || { say "the driver gets no priority, so its own waits count as latency" && priority=(); }
   drive "${priority[@]}" "$state/tool" steady "$address" "$state/cold.paths" \
-    --rate $steady_rate --seconds "$BENCH_STEADY_SECONDS"
-  figure "$1, $steady_rate requests/s for $BENCH_STEADY_SECONDS s" "$(driven | jq -r -L "$bench/lib" 'include "format";
+    --rate $steady_rate --seconds "$BENCH_STEADY"
+  figure "$1, $steady_rate requests/s for $BENCH_STEADY s" "$(driven | jq -r -L "$bench/lib" 'include "format";
     "p50 \(.p50 | fixed(2)) ms, p99 \(.p99 | fixed(2)) ms, p99.9 \(.p999 | fixed(2)) ms, max \(.max | fixed(2)) ms"')"
 }
 
 measure_steady_with_changes() {
   # The stream starts first and ends last.
-  local batches=$(((BENCH_STEADY_SECONDS + 2) * batches_per_second)) first before started applied
+  local batches=$(((BENCH_STEADY + 2) * batches_per_second)) first before started applied
   write_changes $batches
   pin postgres "$load_core"
   first=$(served_phrases)

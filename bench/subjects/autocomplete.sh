@@ -19,6 +19,7 @@ install_redis() { install_pod; }
 install_redis-starts() { install_pod; }
 
 subject_pod() {
+  local send_load=send_after_a_change
   start_pipeline '{}'
   figure "Import" "$import_seconds s, with the aggregator at $(megabytes "$import_peak") at most"
   figure "Build" "$(noted build) s, in $(megabytes "$(noted buildPeak)") at most"
@@ -29,6 +30,15 @@ subject_pod() {
   measure_steady_with_changes
   figure "Server memory after the changes" "$(server_memory)"
   stop server aggregator redis
+}
+
+# A change outdates the answers that a server has kept, and a shop that learns has one at each flush.
+send_after_a_change() {
+  local before
+  before=$(served_phrases)
+  admin POST 'import?source=rounds' --data-binary "zq round $before" >/dev/null
+  until_up server serves_at_least $((before + 1))
+  send_requests "$@"
 }
 
 server_memory() {

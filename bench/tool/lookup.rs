@@ -58,7 +58,10 @@ pub fn run(options: Options) -> anyhow::Result<()> {
             println!("{name}, p50 and p99\t{} and {} ms", round["p50"], round["p99"]);
         }
     }
-    let (took, typed) = worst::search(&cold, &mut rng, |typed| time(|| _ = black_box(ask(&index, typed))));
+    let (took, typed) = worst::search(&cold, &mut rng, |typed| {
+        index.apply(Vec::new());
+        time(|| _ = black_box(ask(&index, typed)))
+    });
     println!("the worst query found\t{took:.2?}: `{}`", typed.chars().take(110).collect::<String>().replace('|', " "));
     println!("digest of the answers\t{:016x}", answers.finish());
 
@@ -72,9 +75,12 @@ fn ask(index: &Index, typed: &str) -> Suggestions {
     index.suggest(&Query::new(typed), MAX_SUGGESTIONS, &NOTHING)
 }
 
-/// Of the median pass.
+/// Of the median pass. Each begins with a change, which outdates the answers that the index has kept.
 fn mean(index: &Index, queries: &[&str]) -> Duration {
-    let mut passes = [(); PASSES].map(|()| time(|| queries.iter().for_each(|typed| _ = black_box(ask(index, typed)))));
+    let mut passes = [(); PASSES].map(|()| {
+        index.apply(Vec::new());
+        time(|| queries.iter().for_each(|typed| _ = black_box(ask(index, typed))))
+    });
     passes.sort();
     passes[PASSES / 2] / queries.len() as u32
 }
