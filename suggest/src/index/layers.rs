@@ -17,6 +17,8 @@ const GROWTH_OF_LARGEST: usize = 3;
 /// A layer with under one part in this many of the phrases is cheaper to merge at each change than to search at each
 /// query.
 const SLIVER: usize = 512;
+/// But merging more than this at each change would hold up the requests that share its core.
+const MAX_SLIVER: usize = 256;
 
 #[derive(Clone)]
 pub(super) struct Layer {
@@ -145,7 +147,7 @@ fn is_same(old: Stored, new: &PhraseRef) -> bool {
 
 /// The layers after these are merged with the added phrases.
 fn layers_to_keep(layers: &[Layer], added: usize) -> usize {
-    let sliver = layers.first().map_or(0, |largest| largest.len / SLIVER);
+    let sliver = layers.first().map_or(0, |largest| largest.len / SLIVER).min(MAX_SLIVER);
     let mut kept = layers.iter().position(Layer::is_mostly_gone).unwrap_or(layers.len());
     let mut merged = added + layers[kept..].iter().map(|layer| layer.len).sum::<usize>();
     let growth = |layer| if layer == 0 { GROWTH_OF_LARGEST } else { GROWTH };

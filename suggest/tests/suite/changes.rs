@@ -1,8 +1,8 @@
 //! Applying changes while others read.
 
-use autocomplete_suggest::{Family, Folded, Phrase};
+use autocomplete_suggest::{Blocklist, Family, Folded, Phrase, Promotions, Query};
 
-use crate::{index, top};
+use crate::{index, term, top};
 
 fn family(text: &str, score: f64) -> Family {
     Family { key: Folded::new(text), phrases: vec![Phrase { text: text.into(), score, in_catalog: false }] }
@@ -33,4 +33,21 @@ fn readers_never_see_a_phrase_vanish_or_double() {
             assert_eq!(seen, texts);
         }
     });
+}
+
+#[test]
+fn a_repeated_short_query_follows_each_change_block_promotion_and_limit() {
+    let index = index(&[("áo thun", 2.0), ("áo len", 1.0)]);
+    let (nothing, thun) = (Blocklist::default(), Blocklist::new(&[term("thun")]));
+    let (plain, sale) = (Promotions::default(), Promotions::new(["áo Tết"]));
+    let ask = |limit, blocklist, promotions| {
+        Vec::from_iter(index.suggest_promoting(&Query::new("ao"), limit, blocklist, promotions).iter()).join(", ")
+    };
+    assert_eq!(ask(10, &nothing, &plain), "áo thun, áo len");
+    assert_eq!(ask(1, &nothing, &plain), "áo thun");
+    assert_eq!(ask(10, &thun, &plain), "áo len");
+    assert_eq!(ask(10, &thun, &sale), "áo Tết, áo len");
+    assert_eq!(ask(10, &nothing, &plain), "áo thun, áo len");
+    index.apply(vec![Family { key: Folded::new("áo len"), phrases: Vec::new() }]);
+    assert_eq!(ask(10, &nothing, &plain), "áo thun");
 }
